@@ -1,0 +1,1 @@
+"""Parse a photo and its captions into a consistent scene."""

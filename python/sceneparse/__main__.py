@@ -1,0 +1,7 @@
+"""`python -m sceneparse` is the `sceneparse` command."""
+
+import sys
+
+from sceneparse.cli import main
+
+sys.exit(main())

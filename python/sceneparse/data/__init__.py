@@ -1,0 +1,1 @@
+"""Data sets, images, results and models on disk."""

@@ -1,0 +1,1 @@
+"""Factor graphs: inference, learning and sampling."""

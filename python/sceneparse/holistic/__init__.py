@@ -1,0 +1,1 @@
+"""The holistic CRF: evidence to Scene, and its training."""

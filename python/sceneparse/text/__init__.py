@@ -1,0 +1,1 @@
+"""Captions to mentions, counts and relations."""

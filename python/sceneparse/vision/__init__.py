@@ -1,0 +1,1 @@
+"""Images to features, class scores, regions and boxes."""
