@@ -1,0 +1,45 @@
+"""English noun plurals, by rule. Spellings that nobody writes do no harm: they only ever go unmatched."""
+
+_IRREGULAR_ENDINGS = {
+    "child": "children",
+    "foot": "feet",
+    "goose": "geese",
+    "man": "men",
+    "mouse": "mice",
+    "ox": "oxen",
+    "passerby": "passersby",
+    "person": "people",
+    "tooth": "teeth",
+    "us": "i",
+    "is": "es",
+    "um": "a",
+    "fe": "ves",
+    "f": "ves",
+}
+
+PAIRED = frozenset(
+    {"binoculars", "glasses", "goggles", "headphones", "jeans", "pants", "pliers", "scissors", "shears"}
+    | {"shorts", "sunglasses", "tongs", "trousers"}
+)
+"""Plural in form, yet one object."""
+
+
+def plurals(noun: str) -> list[str]:
+    """Ways to write the plural of a lower-case noun."""
+    forms = [noun.removesuffix(end) + new for end, new in _IRREGULAR_ENDINGS.items() if noun.endswith(end)]
+    if noun.endswith(("s", "x", "z", "ch", "sh", "o")):
+        forms.append(noun + "es")
+    if noun.endswith("us"):
+        forms.append(noun + "ses")
+    if noun.endswith("y"):
+        forms.append(noun[:-1] + "ies")
+    return forms if noun.endswith("s") else [*forms, noun + "s"]
+
+
+def singulars(noun: str) -> list[str]:
+    """The nouns whose plural this one could be; none if it does not look like a plural."""
+    if noun in PAIRED or noun.endswith(("ss", "us")):
+        return []
+    endings = {"s": "", "es": "", "ies": "y", "ves": "f", "ives": "ife", "men": "man", "people": "person"}
+    guesses = [noun.removesuffix(end) + new for end, new in endings.items() if noun.endswith(end)]
+    return [guess for guess in guesses if noun in plurals(guess)]
