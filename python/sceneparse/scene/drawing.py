@@ -1,0 +1,113 @@
+"""Pictures of masks, boxes and captions."""
+
+import colorsys
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+from sceneparse.scene.description import Description
+from sceneparse.scene.objects import Objects, Pixels
+
+Colour = tuple[int, int, int]
+
+_SMALLEST, _LARGEST = 640, 1600
+_INK, _PAPER = (235, 235, 235), (28, 30, 34)
+_CAPTION_LINES = 12
+
+
+def class_colours(names: Sequence[str]) -> dict[str, Colour]:
+    """A bright colour for each class. Golden-angle steps keep any few of them apart."""
+    colours = {}
+    for index, name in enumerate(names):
+        red, green, blue = colorsys.hsv_to_rgb(index * 0.381966 + 0.32, (0.8, 0.55, 0.68)[index % 3], 1)
+        colours[name] = (round(red * 255), round(green * 255), round(blue * 255))
+    return colours
+
+
+def voc_palette() -> Pixels:
+    """(256, 3) PASCAL VOC's colours, which deal the bits of an index out to red, green and blue."""
+    bits = (np.arange(256)[:, None] >> np.arange(9)) & 1
+    return np.asarray((bits.reshape(256, 3, 3) * np.array([128, 64, 32])[:, None]).sum(1), dtype=np.uint8)
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def _text_size(picture: Image.Image) -> int:
+    return max(max(picture.size) // 48, 12)
+
+
+def canvas(image: Pixels) -> tuple[Image.Image, float]:
+    """The photo at a size fit for looking at, and the factor by which it was scaled."""
+    side = max(image.shape[:2])
+    scale = min(max(side, _SMALLEST), _LARGEST) / side
+    size = (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1))
+    return Image.fromarray(image).resize(size, Image.Resampling.BICUBIC, reducing_gap=2), scale
+
+
+def draw_mask(picture: Image.Image, mask: Pixels, colours: Sequence[Colour]) -> None:
+    """Tints and outlines each class but the background. The mask is stretched over the picture."""
+    labels = Image.fromarray(mask).resize(picture.size, Image.Resampling.NEAREST)
+    edge = np.asarray(labels.filter(ImageFilter.FIND_EDGES)) > 0
+    edge[[0, -1]] = edge[:, [0, -1]] = False
+    opacity = np.where(np.asarray(labels) > 0, np.where(edge, 255, 105), 0).astype(np.uint8)
+    labels.putpalette([channel for colour in colours for channel in colour])
+    picture.paste(labels.convert("RGB"), mask=Image.fromarray(opacity))
+
+
+def draw_boxes(picture: Image.Image, objects: Objects, colours: Mapping[str, Colour], scale: float) -> None:
+    """Draws boxes, each with a tag of its class and probability where one fits without hiding another."""
+    draw, size = ImageDraw.Draw(picture), _text_size(picture)
+    ranked = objects[np.argsort(-objects.scores, kind="stable")]
+    for item in ranked:
+        draw.rectangle(
+            [edge * scale for edge in item.box], outline=colours[item.label], width=max(size // 7, 1)
+        )
+    taken: list[tuple[float, float, float, float]] = []
+    for item in ranked:
+        text = f"{item.label} {item.score:.0%}"
+        width, height = draw.textlength(text, _font(size)) + size / 2, size * 1.35
+        x0, y0, _, y1 = (edge * scale for edge in item.box)
+        x = max(min(x0, picture.width - width), 0)
+        for y in (y0 - height, y0, y1 - height, y1):
+            free = not any(x < c and a < x + width and y < d and b < y + height for a, b, c, d in taken)
+            if free and 0 <= y <= picture.height - height:
+                taken.append((x, y, x + width, y + height))
+                draw.rounded_rectangle(taken[-1], size // 5, colours[item.label])
+                draw.text((x + size / 4, y + height / 2), text, (0, 0, 0), _font(size), "lm")
+                break
+
+
+def add_captions(
+    picture: Image.Image, description: Description, colours: Mapping[str, Colour]
+) -> Image.Image:
+    """The picture above its captions, with each mention in its class's colour."""
+    size = _text_size(picture) + 2
+    font, width = _font(size), max(picture.width, _SMALLEST // 2)
+    words: list[tuple[float, int, str, Colour]] = []
+    line = -1
+    for number, caption in enumerate(description.captions[:_CAPTION_LINES]):
+        mentions = [m for m in description.mentions if m.caption == number and not m.negated]
+        x, line = float(size), line + 1
+        for word in re.finditer(r"\S+", caption):
+            length = font.getlength(word[0])
+            if x > size and x + length > width - size:
+                x, line = 2.0 * size, line + 1
+            named = (colours[m.label] for m in mentions if m.start < word.end() and word.start() < m.end)
+            words.append((x, line, word[0], next(named, _INK)))
+            x += length + font.getlength(" ")
+    if not words:
+        return picture
+    pitch, lines = round(size * 1.4), min(line + 1, _CAPTION_LINES)
+    page = Image.new("RGB", (width, picture.height + lines * pitch + size), _PAPER)
+    page.paste(picture, ((width - picture.width) // 2, 0))
+    draw = ImageDraw.Draw(page)
+    for x, line, text, colour in words:
+        if line < lines:
+            draw.text((x, picture.height + size * 0.6 + line * pitch), text, colour, font)
+    return page
