@@ -19,7 +19,7 @@ _IRREGULAR_ENDINGS = {
 
 PAIRED = frozenset(
     {"binoculars", "glasses", "goggles", "headphones", "jeans", "pants", "pliers", "scissors", "shears"}
-    | {"shorts", "sunglasses", "tongs", "trousers"}
+    | {"shorts", "sunglasses", "tongs", "skis", "trousers"}
 )
 """Plural in form, yet one object."""
 

@@ -1,0 +1,130 @@
+"""Scores the caption reader on `uiuc_text` and `factual`, beside word matching and SceneGraphParser.
+
+    pip install --no-deps SceneGraphParser tabulate
+    python bench/text_accuracy.py ../shared/data
+
+Even rows of each data set were used to develop the rules, and odd rows only to check them.
+"""
+
+import argparse
+import csv
+import json
+import re
+import time
+from pathlib import Path
+
+import numpy as np
+import sng_parser
+
+from sceneparse.scene.inflection import singulars
+from sceneparse.scene.vocabulary import Vocabulary
+from sceneparse.text import CaptionReader, english
+from sceneparse.text.english_model import model_folder
+
+HALVES = {"all": slice(None), "held out": slice(1, None, 2)}
+PREPOSITIONS = {word for word, kind in english.FUNCTION_WORDS.items() if kind == "preposition"}
+PREPOSITIONS |= {*english.PREPOSITIONS, "on side of", "on back of", "on edge of"}
+
+
+def match_words(caption, vocabulary):
+    """Counts by looking up each word and word pair: 1 for a singular and 2 for a plural, as in the paper."""
+    counts = np.zeros(len(vocabulary), int)
+    words = re.findall("[a-z]+", caption.lower())
+    while words:
+        size = 2 if " ".join(words[:2]) in vocabulary.phrases else 1
+        phrase, words = " ".join(words[:size]), words[size:]
+        if index := vocabulary.phrases.get(phrase):
+            counts[index] += 2 if singulars(phrase) else 1
+    return counts
+
+
+def score_counts(data):
+    vocabulary = Vocabulary.load("voc20")
+    rows = [json.loads(line) for line in (data / "uiuc_text/sentences.jsonl").read_text().splitlines()]
+    truth = np.array([[row["counts"].get(name, 0) for name in vocabulary.names] for row in rows])
+    descriptions = CaptionReader(vocabulary).read_many(row["captions"] for row in rows)
+    systems = {
+        "sceneparse": [description.counts(vocabulary) for description in descriptions],
+        "word matching": [np.array([match_words(c, vocabulary) for c in row["captions"]]) for row in rows],
+    }
+    print("uiuc_text: a class is present if any sentence says so; counts are those of single sentences")
+    for half, chosen in HALVES.items():
+        for name, counts in systems.items():
+            said, present = np.array([each.any(axis=0) for each in counts[chosen]]), truth[chosen] > 0
+            pairs = zip(counts[chosen], truth[chosen], strict=True)
+            bounded = np.concatenate([(each <= true)[each > 0] for each, true in pairs])
+            print(
+                f"  {half:9}{name:17} precision {present[said].mean():.3f}  recall {said[present].mean():.3f}"
+                f"  count <= truth {bounded.mean():.3f}"
+            )
+
+
+def head(phrase):
+    word = re.split("[ -]", phrase.lower().strip())[-1]
+    return min([word, *singulars(word)], key=len)
+
+
+def triple(subject, relation, other):
+    """(head, preposition, head), with any verb dropped from the relation; None if it has no preposition."""
+    words = relation.lower().split()
+    endings = (" ".join(words[start:]) for start in range(len(words)))
+    preposition = next((ending for ending in endings if ending in PREPOSITIONS), None)
+    return preposition and (head(subject), preposition, head(other))
+
+
+def four_only(triples):
+    meanings = ((a, english.PREPOSITIONS.get(preposition), b) for a, preposition, b in triples)
+    return {each for each in meanings if each[1] not in (None, "behind")}
+
+
+def true_triples(graph):
+    facts = (fact.split(" , ") for fact in re.findall(r"\( (.*?) \)", graph))
+    return {triple(*fact) for fact in facts if len(fact) == 3 and fact[1] != "is"} - {None}
+
+
+def our_triples(reader, captions):
+    return [
+        {triple(link.subject.noun, link.preposition, link.object.noun) for link in reading.links} - {None}
+        for reading in reader.analyse(captions)
+    ]
+
+
+def peer_triples(parser, captions):
+    found = []
+    for graph in map(parser.parse, captions):
+        heads = [entity["head"] for entity in graph["entities"]]
+        triples = {triple(heads[r["subject"]], r["relation"], heads[r["object"]]) for r in graph["relations"]}
+        found.append({each for each in triples if each and each[1] != "of"})  # the labels never use "of"
+    return found
+
+
+def score_relations(data):
+    with (data / "factual/dev.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    captions, truth = [row["caption"] for row in rows], [true_triples(row["scene_graph"]) for row in rows]
+    systems = {
+        "sceneparse": (our_triples, CaptionReader(Vocabulary.load("coco80"))),
+        "SceneGraphParser": (peer_triples, sng_parser.Parser("spacy", model=str(model_folder()))),
+    }
+    print("factual: (head noun, preposition, head noun)")
+    for name, (extract, system) in systems.items():
+        extract(system, captions[:5])
+        start = time.process_time()
+        found = extract(system, captions)
+        print(f"  {name}: {(time.process_time() - start) / len(rows) * 1e3:.2f} ms a phrase")
+        for scope, keep in {"any preposition": set, "the paper's four": four_only}.items():
+            for half, chosen in HALVES.items():
+                pairs = [(keep(a), keep(b)) for a, b in zip(found[chosen], truth[chosen], strict=True)]
+                hits, said, true = np.sum([(len(a & b), len(a), len(b)) for a, b in pairs], axis=0)
+                print(
+                    f"    {half:9}{scope:17} precision {hits / said:.3f}  recall {hits / true:.3f}"
+                    f"  F1 {2 * hits / (said + true):.3f}"
+                )
+
+
+if __name__ == "__main__":
+    arguments = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    arguments.add_argument("data", type=Path, help="the folder that holds uiuc_text and factual")
+    folder = arguments.parse_args().data
+    score_counts(folder)
+    score_relations(folder)
