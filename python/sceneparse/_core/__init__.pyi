@@ -1,0 +1,1 @@
+"""The compiled engine. Each submodule has one binding file and one stub."""
