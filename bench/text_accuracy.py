@@ -23,7 +23,7 @@ from sceneparse.text.english_model import model_folder
 
 HALVES = {"all": slice(None), "held out": slice(1, None, 2)}
 PREPOSITIONS = {word for word, kind in english.FUNCTION_WORDS.items() if kind == "preposition"}
-PREPOSITIONS |= {*english.PREPOSITIONS, "on side of", "on back of", "on edge of"}
+PREPOSITIONS |= set(english.PREPOSITIONS)
 
 
 def match_words(caption, vocabulary):
@@ -47,16 +47,17 @@ def score_counts(data):
         "sceneparse": [description.counts(vocabulary) for description in descriptions],
         "word matching": [np.array([match_words(c, vocabulary) for c in row["captions"]]) for row in rows],
     }
-    print("uiuc_text: a class is present if any sentence says so; counts are those of single sentences")
+    print("uiuc_text: presence is judged by photo, and counts by sentence")
     for half, chosen in HALVES.items():
         for name, counts in systems.items():
-            said, present = np.array([each.any(axis=0) for each in counts[chosen]]), truth[chosen] > 0
+            named, present = np.array([(each > 0).sum(axis=0) for each in counts[chosen]]), truth[chosen] > 0
             pairs = zip(counts[chosen], truth[chosen], strict=True)
             bounded = np.concatenate([(each <= true)[each > 0] for each, true in pairs])
-            print(
-                f"  {half:9}{name:17} precision {present[said].mean():.3f}  recall {said[present].mean():.3f}"
-                f"  count <= truth {bounded.mean():.3f}"
-            )
+            print(f"  {half}, {name}: count <= truth {bounded.mean():.3f}")
+            for least in (1, 2):
+                said = named >= least
+                precision, recall = present[said].mean(), said[present].mean()
+                print(f"    in {least} or more sentences: precision {precision:.3f}  recall {recall:.3f}")
 
 
 def head(phrase):
@@ -66,7 +67,8 @@ def head(phrase):
 
 def triple(subject, relation, other):
     """(head, preposition, head), with any verb dropped from the relation; None if it has no preposition."""
-    words = relation.lower().split()
+    relation = re.sub(r"on (the )?(side|back|edge|top) of$", "on", relation.lower())
+    words = relation.replace("inside of", "inside").split()
     endings = (" ".join(words[start:]) for start in range(len(words)))
     preposition = next((ending for ending in endings if ending in PREPOSITIONS), None)
     return preposition and (head(subject), preposition, head(other))
@@ -82,9 +84,15 @@ def true_triples(graph):
     return {triple(*fact) for fact in facts if len(fact) == 3 and fact[1] != "is"} - {None}
 
 
+def place(phrase):
+    """ "On the side of a bus" is on the bus. The labels keep parts of the body."""
+    return phrase if phrase.noun in english.BODY_PARTS else phrase.whole
+
+
 def our_triples(reader, captions):
     return [
-        {triple(link.subject.noun, link.preposition, link.object.noun) for link in reading.links} - {None}
+        {triple(link.subject.noun, link.preposition, place(link.object).noun) for link in reading.links}
+        - {None}
         for reading in reader.analyse(captions)
     ]
 

@@ -1,6 +1,7 @@
 """`sceneparse text`: what sentences say, as one JSON line each."""
 
 import argparse
+import importlib
 import json
 import sys
 
@@ -34,11 +35,22 @@ def _summary(description: Description, vocabulary: Vocabulary) -> dict[str, obje
     }
 
 
+def _import_spacy_without_torch() -> None:
+    """spaCy imports torch if it can, which would more than double this command's time and memory."""
+    if "torch" not in sys.modules:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("spacy")
+        finally:
+            del sys.modules["torch"]
+
+
 def run(args: argparse.Namespace) -> int:
     from sceneparse.data.models import read_vocabulary
 
     vocabulary = Vocabulary.load(args.model) if args.model in SHIPPED else read_vocabulary(args.model)
     reader = CaptionReader(vocabulary)
+    _import_spacy_without_torch()
     for sentence in args.sentences or sys.stdin:
         print(json.dumps(_summary(reader.read([sentence]), vocabulary)), flush=True)
     return 0

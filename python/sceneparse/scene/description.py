@@ -75,7 +75,7 @@ class Description:
         return denied
 
     def select(self, captions: Iterable[int]) -> "Description":
-        """The description that these captions, in this order, would give by themselves."""
+        """What was read from these captions, in this order, without reading them again."""
         texts: list[str] = []
         mentions: list[Mention] = []
         relations: list[Relation] = []

@@ -4,35 +4,16 @@ Captions are mostly a subject and a string of modifiers, which a parser trained 
 a modifier goes to the subject unless the phrase just before it has the better claim.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
 
 from sceneparse.text import english as en
+from sceneparse.text.links import Link
 from sceneparse.text.phrases import Item, Phrase, Position, kind_of, text_of
 from sceneparse.text.words import EDGE, Kind, Word
 
 _HAVING = ("with", "has", "have", "having")
-
-
-class Link(NamedTuple):
-    """A preposition between two phrases, as written ("on" for riding), and the verb it follows, if any."""
-
-    subject: Phrase
-    preposition: str
-    object: Phrase
-    verb: Word | None = None
-
-    def spatial(self) -> tuple[Phrase, str, Phrase] | None:
-        """The link in terms of the paper's four prepositions, if it says one of them."""
-        meaning = en.PREPOSITIONS.get(self.preposition)
-        if self.verb and self.preposition in ("at", "on", "into") and self.verb.text in en.AIMING:
-            return None
-        if self.verb and self.preposition == "by" and self.verb.passive and self.verb.text not in en.RESTING:
-            return (self.object, "on", self.subject) if self.verb.text in en.RIDING else None
-        if meaning == "behind":
-            return self.object, "in front of", self.subject
-        return (self.subject, meaning, self.object) if meaning else None
 
 
 @dataclass
@@ -47,6 +28,10 @@ class _Clause:
     verb: Word | None = None
     has_finite_verb: bool = False
     negated: bool = False
+    placed: bool = False
+    """The subject has a modifier already, so a later "with a dog sitting" is about the dog alone."""
+    holder: list[Phrase] = field(default_factory=list)
+    """The phrases just before the latest "with"."""
     fronted: list[tuple[str, Phrase]] = field(default_factory=list)
     """ "On the sofa" that still waits for "is a cat"."""
 
@@ -59,9 +44,7 @@ def find_links(items: list[Item]) -> list[Link]:
 class _Walk:
     def __init__(self, items: list[Item]) -> None:
         self.links: list[Link] = []
-        self._items = [
-            item for item in items if kind_of(item) is not Kind.ADVERB or text_of(item) in en.ABSENT
-        ]
+        self._items = [item for item in items if _matters(item)]
         self._seen: list[Phrase] = []
         self._topics: list[list[Phrase]] = []
         self._clause = _Clause()
@@ -118,6 +101,7 @@ class _Walk:
             Kind.PREPOSITION,
         ):
             clause.actors, clause.has_finite_verb = clause.subjects, True
+            clause.negated &= not isinstance(before, Phrase)
         clause.verb = word
 
     def _participle_hosts(self, verb: Word) -> list[Phrase]:
@@ -128,7 +112,10 @@ class _Walk:
         if last.noun in en.WORN or last.pronoun:
             return clause.actors
         if clause.governor in _HAVING:
-            if self._points_back(2) or subject.noun in en.PLACES or (last.alive and not subject.alive):
+            ahead = next((at for at in (1, 2, 3) if isinstance(self._item(at), Phrase)), 2)
+            if self._points_back(ahead) or subject.noun in en.PLACES:
+                return clause.latest
+            if last.alive and (clause.placed or not subject.alive):
                 return clause.latest
             return clause.actors + clause.latest if last.alive else clause.actors
         carries = en.PREPOSITIONS.get(clause.governor) in ("on", "in") or clause.governor in en.RIDING
@@ -155,13 +142,18 @@ class _Walk:
             return clause.actors
         if isinstance(target, Phrase) and target.noun in en.WORN and last.alive:
             return [last]
+        on_surface = isinstance(target, Phrase) and target.head.last in en.SURFACES and preposition != "at"
+        if last.noun in en.BODY_PARTS and clause.governor not in en.PREPOSITIONS:
+            return [last]
+        if on_surface and subject.nature == "person" and not last.alive and preposition in ("on", "in"):
+            return clause.latest
         setting = isinstance(target, Phrase) and target.noun in en.PLACES
         supports = en.PREPOSITIONS.get(preposition) in ("on", "in")
         if clause.governor in _HAVING or clause.governor in en.PLACING:
             if subject.noun in en.PLACES or subject.pronoun or clause.governor in en.PLACING:
                 return [last] if len(clause.latest) > 2 else clause.latest
             if last.alive:
-                return clause.actors + clause.latest if subject.alive else clause.latest
+                return clause.actors + clause.latest if subject.alive and not clause.placed else clause.latest
             return clause.actors
         if en.PREPOSITIONS.get(clause.governor) in ("on", "in") or clause.governor in en.RIDING or setting:
             return clause.actors
@@ -175,7 +167,7 @@ class _Walk:
             self._position = position
             return
         after_phrase = isinstance(self._item(-1), Phrase)
-        if not after_phrase and clause.verb and clause.verb.text in en.AIMING:
+        if not after_phrase and clause.verb and clause.verb.text in en.LOOKING:
             return  # "looking to the left"
         own = after_phrase and clause.latest[-1].noun not in en.WORN
         carried = en.PREPOSITIONS.get(clause.governor) in ("on", "in") or clause.governor in en.RIDING
@@ -200,7 +192,13 @@ class _Walk:
             self._at += 1
             return
         hosts = self._hosts(word.text)
-        verb = clause.verb if kind_of(before) in (Kind.VERB, Kind.PREPOSITION) else None
+        follows_verb = kind_of(before) in (Kind.VERB, Kind.PREPOSITION)
+        verb = (
+            clause.verb if follows_verb or (word.text in ("at", "by") and clause.governor != "at") else None
+        )
+        if verb and word.text == "on" and verb.passive and verb.text in en.DEPICTING:
+            for phrase in clause.latest[-1:]:
+                phrase.real = False
         starts_clause = not clause.subjects or (
             kind_of(before) in (Kind.AND, Kind.COMMA, Kind.SUBORDINATOR)
             and kind_of(self._item(2)) in (Kind.BE, Kind.THERE)
@@ -210,9 +208,12 @@ class _Walk:
         for phrase in objects:
             phrase.negated |= word.text in en.DENYING and not phrase.definite
             sought = word.text == "for" and verb is not None and verb.text in en.SEEKING
-            phrase.real &= not (sought or word.text == "like")
+            laid = (
+                word.text == "for" and phrase.nature == "person" and phrase.exact
+            )  # "a table for two people"
+            phrase.real &= not (sought or laid or (word.text == "like" and not isinstance(before, Phrase)))
         if starts_clause:
-            fronted = [(word.text, each) for phrase in objects for each in self._meant(phrase, [])]
+            fronted = [(word.text, each) for phrase in objects for each in self._meant(phrase)]
             self._clause = _Clause(fronted=clause.fronted + fronted)
             return
         if not clause.negated:
@@ -220,6 +221,11 @@ class _Walk:
         elif objects[0].noun in en.VIEWS:  # "the dog is not in the picture"
             for phrase in hosts:
                 phrase.negated = True
+        if word.text == "with":
+            clause.holder = clause.latest
+            clause.placed = clause.placed or clause.verb is not None
+        else:
+            clause.placed = True
         clause.latest, clause.governor = objects, word.text
 
     def _noun_phrase(self) -> None:
@@ -249,7 +255,10 @@ class _Walk:
         denied = clause.negated and (kind_of(before) in (Kind.NOT, Kind.VERB, Kind.THERE))
         for phrase in subjects:
             phrase.negated |= denied and not phrase.definite
-        subjects = [each for phrase in subjects for each in self._meant(phrase, []) or [phrase]]
+        if kind_of(before) is Kind.NOT and clause.subjects and not clause.verb:  # "a dog, not a cat, sits"
+            clause.negated = False
+            return
+        subjects = [each for phrase in subjects for each in self._meant(phrase) or [phrase]]
         verb_after = self._item(0)
         if (
             kind_of(before) is Kind.AND
@@ -307,7 +316,9 @@ class _Walk:
             return True
         subject, last = clause.subjects[-1], group[-1]
         finite = isinstance(after, Word) and after.kind in (Kind.VERB, Kind.BE) and not after.participle
-        if finite and clause.verb:
+        if finite and (
+            clause.has_finite_verb or (clause.verb and phrase.nature == subject.nature != last.nature)
+        ):
             return False
         if governor in en.DENYING:
             return text_of(self._item(gap - 1)) != "and" or phrase.opener.kind is not Kind.DETERMINER
@@ -323,14 +334,16 @@ class _Walk:
         supported = en.PREPOSITIONS.get(text_of(after)) == "on" and phrase.alive and not last.alive
         return not (modified and (parallel or supported))
 
-    def _antecedent(self, pronoun: str, excluded: list[Phrase], nearby: list[Phrase]) -> list[Phrase]:
+    def _antecedent(self, pronoun: str, excluded: Sequence[Phrase], nearby: Sequence[Phrase]) -> list[Phrase]:
         """What a pronoun stands for: the latest subject that fits it, or else the latest phrase."""
         many = pronoun in ("they", "them", "their", "themselves")
         gendered = pronoun in ("he", "him", "his", "she", "her", "himself", "herself")
         if not many and not gendered and pronoun not in ("it", "its", "itself"):
             return []
-        groups = [nearby, *self._topics[:-4:-1], *([phrase] for phrase in self._seen[:-12:-1])]
-        groups = [[each for each in group if each not in excluded and not each.pronoun] for group in groups]
+        candidates = [nearby, *self._topics[:-4:-1], *([phrase] for phrase in self._seen[:-12:-1])]
+        groups = [
+            [each for each in group if each not in excluded and not each.pronoun] for group in candidates
+        ]
         if many:
             return next((group for group in groups if sum(each.count for each in group) > 1), [])
         natures = (("person",), ("animal",)) if gendered else (("animal", "thing"),)
@@ -341,18 +354,31 @@ class _Walk:
                         return [phrase]
         return []
 
-    def _meant(self, phrase: Phrase, excluded: list[Phrase]) -> list[Phrase]:
-        return self._antecedent(phrase.head.text, excluded, []) if phrase.pronoun else [phrase]
+    def _meant(
+        self, phrase: Phrase, excluded: Sequence[Phrase] = (), nearby: Sequence[Phrase] = ()
+    ) -> list[Phrase]:
+        return self._antecedent(phrase.head.text, excluded, nearby) if phrase.pronoun else [phrase]
 
     def _link(
         self, subjects: list[Phrase], preposition: str, objects: list[Phrase], verb: Word | None
     ) -> None:
         for phrase in objects:
+            if preposition == "in" and phrase.noun in en.WORN and all(each.alive for each in subjects):
+                continue
+            supports = en.PREPOSITIONS.get(preposition) in ("on", "in") and self._clause.governor == "with"
+            holder = self._clause.holder if supports else []
             if phrase.head.text in ("each other", "one another"):
                 pairs = list(pairwise(subjects))
             else:
-                pairs = [(one, other) for other in self._meant(phrase, subjects) for one in subjects]
+                pairs = [(one, other) for other in self._meant(phrase, subjects, holder) for one in subjects]
             self.links += [Link(one, preposition, other, verb) for one, other in pairs if one is not other]
+
+
+def _matters(item: Item) -> bool:
+    """Adverbs and floating quantifiers ("two cats, *each* on a chair") change no attachment."""
+    if isinstance(item, Phrase):
+        return item.head.text not in ("each", "both", "all")
+    return kind_of(item) is not Kind.ADVERB or text_of(item) in en.ABSENT
 
 
 def _needs_plural(item: Item) -> bool:

@@ -61,6 +61,11 @@ class Phrase:
         return "animal" if last in en.ANIMALS else "person" if last in en.PEOPLE else "thing"
 
     @property
+    def whole(self) -> "Phrase":
+        """What this is a part of, or else itself."""
+        return self.owner.whole if self.owner and self.noun in en.PARTS else self
+
+    @property
     def alive(self) -> bool:
         return self.nature != "thing"
 
@@ -148,7 +153,7 @@ def _phrase_end(words: list[Word], first: int) -> int:
         before, word, after = words[end - 1 : end + 2] if end else (EDGE, *words[:2])
         if word.kind is Kind.NOUN or (word.text == "one" and end > opened and not has_noun):
             if has_noun and words[complete - 1].plural and words[complete - 1].text not in en.ATTRIBUTIVE:
-                lost_apostrophe = words[first].text in en.SINGULAR or before.text in en.PEOPLE | en.ANIMALS
+                lost_apostrophe = words[first].text in en.SINGULAR or before.text in en.LIVING
                 if complete < end or not lost_apostrophe:
                     break
             has_noun, complete = True, end + 1
@@ -170,31 +175,44 @@ def _phrase_end(words: list[Word], first: int) -> int:
 
 def _complex_phrase(words: list[Word], at: int, phrases: list[Phrase]) -> tuple[Phrase, int]:
     """Reads a chain of phrases joined by "'s" and "of", and returns the one that the chain is about."""
-    is_first = (
-        all(phrase.pronoun or phrase.elliptical for phrase in phrases[-2:]) or words[at - 1].text == "."
-    )
+    before = words[at - 1]
+    opens = before.text == "." or all(phrase.pronoun or phrase.elliptical for phrase in phrases[-2:])
     chain: list[Phrase] = []
     owner = None
     while True:
         end = _phrase_end(words, at)
         phrase = _simple_phrase(words[at:end], words[at - 1], words[end])
-        phrase.owner, owner = owner, None
+        if owner:
+            phrase.owner, owner.real = owner, owner.real and not _owner_is_away(owner, phrase)
+            owner = None
         phrases.append(phrase)
         phrases += _implied(phrase)
         link = words[end]
         goes_on = _phrase_end(words, end + 1) > end + 1
         if link.kind is Kind.GENITIVE and goes_on:
             owner = phrase
-            phrase.real &= phrase.head.text not in ("child", "children", "kid", "kids", "men", "women")
         else:
             chain.append(phrase)
             if link.text != "of" or not goes_on:
                 break
         at = end + 1
+    hangs = words[end].text in ("hangs", "hanging") or (
+        words[end].text == "on" and words[end + 2].text == "wall"
+    )
+    is_this_photo = (opens and not hangs) or before.text in en.PHOTOGRAPHING
     about = chain[-1]
     for outer in reversed(chain[:-1]):
-        about = _join_of(outer, about, is_first)
+        about = _join_of(outer, about, is_this_photo)
     return about, end
+
+
+def _owner_is_away(owner: Phrase, owned: Phrase) -> bool:
+    """ "A child's book" and "the dog's bowl" show nobody, unlike "a child's hand"."""
+    if not owner.alive or owned.noun in en.PARTS or owned.noun in en.WORN:
+        return False
+    if owner.nature == "animal":
+        return owned.noun in en.COMPOUND_HEADS
+    return owned.noun in en.PLACES or (owner.noun in en.NOMINAL_OWNERS and not owner.definite)
 
 
 def _simple_phrase(words: list[Word], before: Word, after: Word) -> Phrase:
@@ -213,12 +231,19 @@ def _simple_phrase(words: list[Word], before: Word, after: Word) -> Phrase:
             return phrase
     phrase = Phrase(words, head, head.text)
     phrase.count, phrase.exact = _how_many(words, before, after)
-    parts = {part for text in phrase.modifiers for part in text.split()} | set(head.text.split()[:-1])
+    parts = {part for text in phrase.modifiers for part in text.split()}
     fake = parts & en.FAKE or (phrase.alive and parts & en.MATERIALS)
     # "Stuffed peppers" are real, and a class may itself be a toy: "a plush teddy bear".
-    phrase.real = not fake or (fake == {"stuffed"} and not phrase.alive) or head.text in en.TOYS
-    if head.text == "glasses" and before.text in ("wearing", "wears", "in", "with") and phrase.count == 1:
-        phrase.noun = "eyeglasses"
+    phrase.real = (
+        not fake
+        or (fake == {"stuffed"} and not phrase.alive)
+        or head.text in en.TOYS
+        or head.last in en.LIKENESSES
+    )
+    if head.text == "glasses" and before.text in ("wearing", "wears", "in", "with") and not phrase.exact:
+        phrase.noun, phrase.count = "eyeglasses", 1
+    if head.text in en.GAMES and len(words) == 1 and not head.plural:
+        phrase.real = not (before.text.startswith("play") or before.text == "of")
     phrase.negated = phrase.opener.text in en.DENYING
     if head.text in ("nobody", "no one"):
         phrase.noun, phrase.negated = "person", True
@@ -236,13 +261,19 @@ def _implied(phrase: Phrase) -> list[Phrase]:
         if noun != word.text or (word.kind is Kind.NOUN and after.text == "drawn"):
             head = Word(noun, word.start, word.start + len(noun), "NN", Kind.NOUN)
             implied.append(Phrase([head], head, noun, real=phrase.real))
-        elif after is phrase.head and after.text in en.TELLING_PARTS and word.kind is Kind.NOUN:
+        elif after is phrase.head and word.kind is Kind.NOUN and _shows_whole(word, after):
             whole = Phrase([Word("the", word.start, word.start, "DT", Kind.DETERMINER), word], word, noun)
-            if not whole.alive and not phrase.negated:
+            if not phrase.negated:
                 whole.real = phrase.real
                 phrase.owner = whole
                 implied.append(whole)
     return implied
+
+
+def _shows_whole(modifier: Word, head: Word) -> bool:
+    if modifier.text in en.LIVING:  # a lost apostrophe: "a horses nose"
+        return head.text in en.BODY_PARTS and modifier.plural and modifier.text != "birds"
+    return head.text in en.TELLING_PARTS
 
 
 def _how_many(words: list[Word], before: Word, after: Word) -> tuple[int, bool]:
@@ -257,7 +288,9 @@ def _how_many(words: list[Word], before: Word, after: Word) -> tuple[int, bool]:
         following = words[at + 1 : -1]
         is_name = value > _LARGEST_COUNT or (at > 0 and words[at - 1].kind is Kind.NOUN)
         is_measure = bool(following) and following[0].text in en.UNITS and not following[0].plural
-        could_be_many = head.plural or head.last in en.UNMARKED | PAIRED or head.kind is not Kind.NOUN
+        could_be_many = (
+            head.plural or head.last in en.UNMARKED or head.last in PAIRED or head.kind is not Kind.NOUN
+        )
         sloppy = at == 0 and not word.text.isdecimal()  # "two woman"
         if value and not is_name and not is_measure and (value == 1 or could_be_many or sloppy):
             if at and texts[at - 1] in ("a", "an"):
@@ -282,13 +315,13 @@ def _how_many(words: list[Word], before: Word, after: Word) -> tuple[int, bool]:
     return 2 if several or head.plural or head.text in en.CROWDS else 1, False
 
 
-def _join_of(outer: Phrase, inner: Phrase, is_first: bool) -> Phrase:
+def _join_of(outer: Phrase, inner: Phrase, is_this_photo: bool) -> Phrase:
     """Settles "outer of inner", and returns whichever the whole names."""
     noun = outer.head.text
     if inner.elliptical and inner.exact and noun in en.COLLECTIVES:  # "a family of four"
         outer.count, outer.exact, inner.real = inner.count, True, False
         return outer
-    if noun in en.LIKENESSES or (noun in en.VIEWS and not is_first and noun not in ("view", "scene")):
+    if noun in en.LIKENESSES or (noun in en.VIEWS and not is_this_photo and noun not in ("view", "scene")):
         inner.real = False
         return outer
     if outer.elliptical:  # "one of the dogs"
@@ -304,12 +337,12 @@ def _join_of(outer: Phrase, inner: Phrase, is_first: bool) -> Phrase:
         inner.exact = (
             noun in en.GROUP_SIZES and "couple" not in noun and (outer.exact or not outer.head.plural)
         )
-    elif noun not in en.COLLECTIVES | en.PORTIONS | en.VIEWS:
+    elif noun not in en.COLLECTIVES and noun not in en.PORTIONS and noun not in en.VIEWS:
         outer.owner = outer.owner or inner
         inner.real &= outer.real
         inner.negated |= outer.negated and not inner.definite
         return outer
     inner.negated |= outer.negated
     inner.real &= outer.real or noun in en.VIEWS
-    outer.real = False
+    outer.real &= noun not in en.VIEWS and noun not in en.CROWDS
     return inner

@@ -1,15 +1,18 @@
 """Captions to a `Description`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from sceneparse.scene.description import Description, Mention, Relation
+from sceneparse.scene.inflection import singulars
 from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.text import english as en
-from sceneparse.text.clauses import Link, find_links
+from sceneparse.text.clauses import find_links
 from sceneparse.text.english_model import load_tagger
+from sceneparse.text.links import Link
 from sceneparse.text.phrases import Phrase, chunk
-from sceneparse.text.reference import borrow_nouns, mark_repeats
+from sceneparse.text.reference import borrow_nouns, mark_repeats, settle_senses
 from sceneparse.text.words import Token, WordReader, tokenize
 
 MAX_CAPTION_LENGTH = 5000
@@ -45,8 +48,10 @@ class CaptionReader:
         for captions in groups:
             mentions: list[Mention] = []
             relations: list[Relation] = []
+            own = list(islice(readings, len(captions)))
+            settle_senses([reading.phrases for reading in own])
             for index, caption in enumerate(captions):
-                self._describe(next(readings), index, caption, mentions, relations)
+                self._describe(own[index], index, caption, mentions, relations)
             descriptions.append(Description(captions, tuple(mentions), tuple(relations)))
         return descriptions
 
@@ -73,6 +78,13 @@ class CaptionReader:
             return None
         if not phrase.real or (phrase.noun in en.IDIOMS and phrase.noun not in known):
             return None
+        if phrase.noun in en.NARROW and phrase.noun not in known:
+            index = known.get(phrase.head.last)
+            is_named = index and self.vocabulary.names[index].lower() in (
+                phrase.head.last,
+                *singulars(phrase.head.last),
+            )
+            return index if is_named else None
         words = phrase.noun.split()
         return known.get(phrase.noun) or known.get("".join(words)) or known.get(words[-1])
 
@@ -107,10 +119,9 @@ class CaptionReader:
 
         def mention_of(phrase: Phrase, preposition: str) -> int | None:
             """A part stands for its whole, but what is in someone's arms is not in them."""
-            is_part = phrase not in found and (phrase.noun in en.PARTS or phrase.noun in en.TELLING_PARTS)
-            if is_part and phrase.owner and not (preposition == "in" and phrase.owner.alive):
-                return found.get(phrase.owner)
-            return found.get(phrase)
+            if phrase in found or (preposition == "in" and phrase.whole.alive):
+                return found.get(phrase)
+            return found.get(phrase.whole)
 
         stated = []
         for link in reading.links:

@@ -9,6 +9,16 @@ from sceneparse.text.words import EDGE, Kind
 
 _REACH = 12
 """How many phrases back a reference may look."""
+_BIKES = {"bike", "bikes"}
+_SCENERY = en.WORN | en.PLACES | en.BODY_PARTS
+_INCLUDING = ("including", "such as")
+# A vague noun, the words that confirm its usual sense, and those that give it another.
+_SENSES = (
+    (_BIKES, en.BICYCLES, en.MOTORCYCLES),
+    ({"table", "tables"}, en.words_for("dining table"), en.NARROW - {"eyeglasses"}),
+    ({"computer", "computers"}, en.words_for("tv"), en.words_for("laptop")),
+    ({"calf", "calves"}, en.words_for("cow"), en.CALVING - en.words_for("cow")),
+)
 _HAULING = ("with", "pulling", "pulls", "hauling", "hauls", "has", "towing")
 
 
@@ -27,18 +37,28 @@ def borrow_nouns(items: list[Item]) -> None:
     earlier: list[tuple[Phrase, str]] = []
     for previous, before, phrase, after, following in _neighbours(items):
         recent = earlier[-_REACH:]
-        if phrase.elliptical:
+        partner = following if kind_of(after) is Kind.AND and isinstance(following, Phrase) else None
+        if (
+            phrase.elliptical
+            and phrase.head.kind is Kind.ADJECTIVE
+            and partner
+            and partner.adjectives
+            and not partner.elliptical
+        ):
+            phrase.noun, phrase.real = partner.noun, partner.real  # "two brown and three white cows"
+        elif phrase.elliptical:
             _fill_ellipsis(phrase, before, after, recent)
         elif phrase.noun in en.KIN:
-            partner = following if kind_of(after) is Kind.AND else None
             _find_species(phrase, partner, [each for each, _ in recent])
         elif phrase.noun in ("car", "cars"):
             train = previous if text_of(before) in _HAULING else phrase.owner
             if isinstance(train, Phrase) and train.noun in en.TRAINS:
                 phrase.real = False
-        elif phrase.noun in ("bike", "bikes") and phrase.definite:
+        elif phrase.noun == "cab" and phrase.owner:
+            phrase.noun = "cockpit"
+        elif phrase.noun in _BIKES and phrase.definite:
             phrase.noun = next((each.noun for each, _ in recent if each.noun in en.MOTORCYCLES), phrase.noun)
-        if kind_of(after) is Kind.AND and isinstance(following, Phrase) and _shares_head(phrase, following):
+        if partner and _shares_head(phrase, partner):
             phrase.real = False
         if not phrase.pronoun and (not phrase.elliptical or phrase.noun != phrase.head.text):
             earlier.append((phrase, text_of(before)))
@@ -53,13 +73,13 @@ def _shares_head(phrase: Phrase, following: Phrase) -> bool:
 
 
 def _fill_ellipsis(phrase: Phrase, before: Item, after: Item, earlier: list[tuple[Phrase, str]]) -> None:
-    stands_in = phrase.head.text in ("one", "ones", "another", "other", "others")
+    stands_in = phrase.head.text in ("one", "ones", "another", "other", "others", "some")
     counted = phrase.opener.kind is Kind.NUMBER and (
         kind_of(before) in (Kind.AND, Kind.COMMA, Kind.SUBORDINATOR, Kind.BE) or text_of(before) == "with"
     )
     if not earlier or not phrase.real or not (stands_in or counted):
         return
-    things = [(each, link) for each, link in earlier if each.noun not in en.WORN | en.PLACES] or earlier
+    things = [(each, link) for each, link in earlier if each.noun not in _SCENERY] or earlier
     parallel = [each for each, link in things if link == text_of(before) and link not in ("", "and", ",")]
     described = [each for each, _ in things if phrase.adjectives and each.adjectives]
     plural = [each for each, _ in things if each.count > 1 and not phrase.adjectives]
@@ -70,21 +90,25 @@ def _fill_ellipsis(phrase: Phrase, before: Item, after: Item, earlier: list[tupl
     adds = phrase.head.text == "another" or "another" in phrase.modifiers or bool(phrase.adjectives)
     adds = adds or (phrase.exact and text_of(before) in ("and", "but") and source.count < 2)
     adds = adds or (phrase.count > 1 and phrase.opener.kind is Kind.NUMBER and kind_of(before) is Kind.AND)
+    named = phrase.definite and any(phrase.adjectives & each.adjectives for each, _ in things)
     spelled_out = source.repeats or (
         source.count > 1 and (kind_of(before) in (Kind.COMMA, Kind.STOP) or phrase.definite)
     )
-    phrase.repeats = text_of(before) != "but" and (spelled_out or not adds)
+    phrase.repeats = named or (text_of(before) != "but" and (spelled_out or not adds))
 
 
-def _find_species(phrase: Phrase, partner: Item | None, earlier: list[Phrase]) -> None:
+def _find_species(phrase: Phrase, partner: Phrase | None, earlier: list[Phrase]) -> None:
     """Reads "a mother and baby elephant" and "a cow with her baby" as animals only."""
-    if isinstance(partner, Phrase) and partner.nature == "animal":
+    if partner and partner.nature == "animal":
         shares_noun = partner.modifiers & en.KIN or (partner.noun in en.KIN and partner.noun != phrase.noun)
         if shares_noun and partner.opener.kind is not Kind.POSSESSIVE:
             phrase.noun = partner.noun
             return
     animals = [each for each in earlier if each.nature == "animal"]
     if not animals or (phrase.noun in ("calf", "calves") and animals[-1].noun not in en.CALVING):
+        return
+    if phrase.opener.text == "one" and animals[0].count > 1 and earlier[-1].noun == animals[0].noun:
+        phrase.noun, phrase.repeats = animals[-1].noun, True  # "two giraffes, one grown and one baby"
         return
     alone = all(each.nature != "person" for each in earlier)
     owned = phrase.opener.text == "its" or (phrase.opener.text in ("her", "his", "their") and alone)
@@ -99,35 +123,74 @@ def _find_species(phrase: Phrase, partner: Item | None, earlier: list[Phrase]) -
         phrase.noun = animals[-1].noun
 
 
+def settle_senses(captions: list[list[Phrase]]) -> None:
+    """Reads a vague noun by the photo's other captions: a "bike" is a motorcycle if they all say so."""
+    nouns = [{each.noun for each in phrases if each.real and not each.negated} for phrases in captions]
+    for vague, usual, other in _SENSES:
+        telling = [each for each in nouns if each & other]
+        if (
+            not telling
+            or any(each & vague for each in telling)
+            or any((each - vague) & usual for each in nouns)
+        ):
+            continue
+        for phrases in captions:
+            for phrase in phrases:
+                if phrase.noun in vague and phrase.modifiers.isdisjoint(("dining", "dinner", "kitchen")):
+                    phrase.noun = min(telling[0] & other)
+
+
 def mark_repeats(items: list[Item], phrases: list[Phrase], class_of: Callable[[Phrase], int | None]) -> None:
     """Marks the phrases whose objects an earlier phrase of the same class has counted."""
     surroundings = {phrase: (previous, before) for previous, before, phrase, _, _ in _neighbours(items)}
+    for at, item in enumerate(items):
+        if isinstance(item, Phrase) and item.count > 1 and class_of(item):
+            for member in _members(item, items[at + 1 : at + 2 * _REACH], class_of):
+                member.repeats = True
     counted: dict[int, list[Phrase]] = {}
-    room: dict[int, int] = {}  # how many of a group's members are still to be spelled out
     for phrase in phrases:
-        if (label := class_of(phrase)) is None or phrase.negated:
+        if (label := class_of(phrase)) is None or phrase.negated or phrase.repeats:
             continue
         earlier = counted.setdefault(label, [])[-_REACH:]
         previous, before = surroundings.get(phrase, (EDGE, EDGE))
+        listed = kind_of(before) is Kind.AND
         if earlier and not phrase.elliptical:
-            group = earlier[-1]
-            introduced = kind_of(before) is Kind.COMMA or text_of(before) in ("including", "such as")
-            general = group.noun in en.GENERAL or group.nature != "person" or text_of(before) != ","
-            if previous is group and introduced and general and group.count > phrase.count:
-                room[label] = group.count if group.exact else group.count + _REACH
-            one_of = phrase.opener.text == "one" and kind_of(before) is not Kind.AND
-            if one_of and group.count > 1 and _same_noun(phrase, group):
-                room[label] = group.count
-            listed = kind_of(before) in (Kind.AND, Kind.COMMA) or one_of or introduced
-            if listed and room.get(label, 0) >= phrase.count:
-                room[label] -= phrase.count
-                phrase.repeats = True
+            if phrase.opener.text == "one":  # "two dogs play, and one dog barks"
+                adjoins = listed and previous is earlier[-1]
+                groups = (each for each in earlier if each.count > 1 and _same_noun(phrase, each))
+                phrase.repeats = not adjoins and any(_alike(phrase, each) for each in groups)
             elif kind_of(before) is Kind.BE and previous in earlier:  # "the man is a skier"
                 phrase.repeats = True
-            elif phrase.definite and not (kind_of(before) is Kind.AND and previous is group):
+            elif phrase.definite and not (listed and previous is earlier[-1]):
                 phrase.repeats = _already_counted(phrase, earlier)
         if not phrase.repeats:
             counted[label].append(phrase)
+
+
+def _members(group: Phrase, following: list[Item], class_of: Callable[[Phrase], int | None]) -> list[Phrase]:
+    """The phrases that spell out a group: "two people, *a man* and *a woman*"."""
+    members: list[Phrase] = []
+    opening: list[str] = []
+    for item in following:
+        if isinstance(item, Phrase) and opening and class_of(item) == class_of(group):
+            members.append(item)
+        elif kind_of(item) is Kind.COMMA or text_of(item) in _INCLUDING:
+            opening += [] if members else [text_of(item)]
+        elif not (members and kind_of(item) is Kind.AND):
+            break
+    total = sum(member.count for member in members)
+    if not set(opening).isdisjoint(_INCLUDING):
+        return members if total <= group.count or not group.exact else []
+    general = group.noun in en.GENERAL or group.nature != "person" or opening != [","]
+    adds_up = total == group.count and len(members) > 1
+    return members if general and adds_up and all(_alike(group, member) for member in members) else []
+
+
+def _alike(one: Phrase, other: Phrase) -> bool:
+    """Whether the adjectives and positions allow both to be the same thing."""
+    if one.position and other.position and one.position != other.position:
+        return False
+    return not (one.adjectives and other.adjectives and one.adjectives.isdisjoint(other.adjectives))
 
 
 def _same_noun(one: Phrase, other: Phrase) -> bool:
@@ -139,15 +202,18 @@ def _already_counted(phrase: Phrase, earlier: list[Phrase]) -> bool:
     if phrase.owner in earlier:
         return False
     general = phrase.noun in en.CLASS_NAMES
-    fitting = [each for each in earlier if general or _same_noun(phrase, each) or each.noun in en.CLASS_NAMES]
+    fitting = [
+        each
+        for each in earlier
+        if general
+        or _same_noun(phrase, each)
+        or each.noun in en.CLASS_NAMES
+        or (each.count > 1 and each.noun in en.GENERAL)
+    ]
     if phrase.count > 1 or any(each.count > 1 for each in fitting):
         return sum(each.count for each in fitting) >= phrase.count and not (
             phrase.count > 1 and phrase.modifiers & en.CONTRASTING
         )
     if phrase.modifiers & en.CONTRASTING:
         return len(fitting) > 1
-    return any(
-        not (phrase.adjectives and each.adjectives and phrase.adjectives.isdisjoint(each.adjectives))
-        and (not phrase.position or not each.position or phrase.position == each.position)
-        for each in fitting
-    )
+    return any(_alike(phrase, each) for each in fitting)

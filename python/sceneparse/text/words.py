@@ -50,7 +50,8 @@ _FIXED = (
     {word: Kind(name) for word, name in en.FUNCTION_WORDS.items()}
     | dict.fromkeys(en.PREPOSITIONS, Kind.PREPOSITION)
     | dict.fromkeys(en.NUMBERS, Kind.NUMBER)
-    | dict.fromkeys(("close up", "no one", "nobody", "t shirt", "others", "ones"), Kind.NOUN)
+    | dict.fromkeys(("close up", "no one", "nobody", "t shirt", "bird s eye", "others", "ones"), Kind.NOUN)
+    | dict.fromkeys(("has", "have", "had"), Kind.VERB)
     | _PUNCTUATION
 )
 OPENERS = (Kind.DETERMINER, Kind.POSSESSIVE, Kind.NUMBER)
@@ -84,7 +85,7 @@ class Word:
     def plural(self) -> bool:
         """Whether this, as a noun, is plural in form."""
         noun = self.text.partition(" of ")[0].rpartition(" ")[2]
-        if noun in en.PLURAL or noun in ("geese", "mice", "oxen", "teeth", "feet"):
+        if noun in en.PLURAL or noun in ("geese", "mice", "oxen", "teeth", "feet", "glasses"):
             return True
         if noun.endswith("men"):
             return noun in en.PEOPLE
@@ -124,8 +125,8 @@ class WordReader:
     """Joins tokens into words and settles their parts of speech, given the nouns that name classes."""
 
     def __init__(self, class_nouns: Collection[str]) -> None:
-        self._nouns = en.KNOWN_NOUNS | en.IDIOMS | set(class_nouns)
-        self._units = {*_FIXED, *en.IDIOMS, *class_nouns}
+        self._nouns = en.KNOWN_NOUNS | en.IDIOMS | en.NARROW | set(class_nouns)
+        self._units = {*_FIXED, *en.IDIOMS, *en.NARROW, *class_nouns}
         self._prefixes = {unit[: space.start()] for unit in self._units for space in re.finditer(" ", unit)}
 
     def read(self, tokens: Sequence[Token], tags: Sequence[str]) -> list[Word]:
@@ -140,7 +141,7 @@ class WordReader:
                 opening = at
             if word.kind in OPENERS and before.kind not in OPENERS:
                 opening = at
-            if word.text in ("that", "'s", "can", "her", "down", "inside", "outside", "nearby"):
+            if word.text in ("that", "'s", "can", "her", "down", "inside", "outside", "nearby", "like"):
                 word.kind = _two_faced(word, before, after)
             elif word.text not in _FIXED and word.kind is not Kind.NUMBER:
                 word.kind = self._open_class(padded, at, opening)
@@ -154,7 +155,7 @@ class WordReader:
             last, text = first, texts[first]
             end, run = first, text
             while run in self._prefixes and (end := end + 1) < len(tokens):
-                run += " " + texts[end]
+                run += " " + texts[end].lstrip("'")
                 is_clause = texts[first - 1] == "a" and texts[end].endswith("s") and texts[end] in en.VERBS
                 if run in self._units and not is_clause:  # "a bus stops"
                     last, text = end, run
@@ -218,22 +219,28 @@ class WordReader:
         one = opener.text in en.SINGULAR and words[opening + 1].text not in ("few", "couple")
         many = not one and (opener.text in en.SEVERAL or opener.kind is Kind.NUMBER)
         takes_object = after.kind in (*OPENERS, Kind.PRONOUN)
+        alive = before.text in en.LIVING
         if is_thing and word.text not in en.THING_VERBS and not (word.tag.startswith("VB") and takes_object):
             return False
         if after.kind is Kind.BE or after.text == "of":
             return False
         if before.plural and before.text not in en.ATTRIBUTIVE:
             if is_thing and (
-                one or word.plural or (after.kind is Kind.STOP and before.text not in en.PLURAL)
+                one
+                or _verb_ahead(words, at)
+                or word.plural
+                or (after.kind is Kind.STOP and before.text not in en.PLURAL)
             ):
                 return False  # a lost apostrophe: "a kids bike"
             return could_be_verb
         if word.text.endswith("s") and (word.plural or word.text == "skis"):
+            if is_thing and after.kind in (Kind.AND, Kind.COMMA) and before.text not in en.AGENTS:
+                return False
             if one or (could_be_verb and takes_object):
                 return could_be_verb or word.text not in en.COMPOUND_HEADS
             if many or not could_be_verb:
                 return False
-            if before.text in en.AGENTS:
+            if before.text in en.AGENTS or (alive and word.text in ("stands", "rides")):
                 return True
             if is_thing or word.text in en.COMPOUND_HEADS:
                 is_subject = words[opening - 1].kind in (Kind.STOP, Kind.SUBORDINATOR)
@@ -241,18 +248,21 @@ class WordReader:
             return True
         if not could_be_verb:
             return False
-        joint_subject = words[opening - 1].kind is Kind.AND or (before.text in en.UNMARKED and not one)
+        joint_subject = _plural_subject_waits(words, opening) or (before.text in en.UNMARKED and not one)
+        if one and not joint_subject and after.kind is Kind.NOUN:  # "a horse head mask"
+            return False
         if is_thing:
             return joint_subject and before.text in en.AGENTS
         if word.text in en.COMPOUND_HEADS:
-            animate = before.text in en.PEOPLE or before.text in en.ANIMALS
-            verbal = word.text in ("stand", "ride") and (animate or word.kind is Kind.VERB)
+            if word.text in ("stand", "ride") and (takes_object or before.text in en.AGENTS):
+                return True
+            if word.text == "stand":
+                return alive or (joint_subject and word.kind is Kind.VERB)
             return (
-                word.text in en.VERBS
-                and (verbal or takes_object)
-                and (joint_subject or before.text in en.AGENTS)
+                word.text in en.VERBS and joint_subject and (takes_object or (alive and word.text == "ride"))
             )
-        alive = before.text in en.PEOPLE or before.text in en.ANIMALS
+        if word.text in ("cut", "set", "open", "pass") and after.kind is Kind.PREPOSITION:
+            return True
         return word.kind is Kind.VERB or takes_object or (word.text in en.VERBS and (joint_subject or alive))
 
     def _stands_as_verb(self, words: list[Word], at: int) -> bool:
@@ -262,18 +272,34 @@ class WordReader:
             return True
         takes_object = after.kind in (*OPENERS, Kind.PRONOUN)
         if before.text == "to":
+            if word.text in self._nouns and word.text not in en.THING_VERBS:
+                return takes_object
             purpose = words[at - 2].kind in (Kind.VERB, Kind.ADJECTIVE, Kind.ADVERB)
             return takes_object or word.tag == "VB" or (purpose and word.text in en.VERBS)
         if before.kind is Kind.PREPOSITION:
             return False
         if word.text in self._nouns:
             return takes_object and before.kind is not Kind.STOP and word.text in en.THING_VERBS
+        if before.kind is Kind.STOP and not word.participle:
+            return takes_object
         if before.kind in (Kind.STOP, Kind.VERB):
             return word.kind is Kind.VERB and after.text != "of"
         moves_on = (
             after.kind is Kind.PREPOSITION and after.text != "of" and word.text not in en.COMPOUND_HEADS
         )
         return word.kind is Kind.VERB or takes_object or (word.text in en.VERBS and moves_on)
+
+
+def _plural_subject_waits(words: list[Word], opening: int) -> bool:
+    """Whether the phrase at `opening` ends a plural subject still without a verb: "two men on a boat sail"."""
+    plural = False
+    for word in reversed(words[max(opening - 12, 0) : opening]):
+        if word.kind in (Kind.STOP, Kind.SUBORDINATOR):
+            break
+        if word.kind in (Kind.VERB, Kind.BE) and not word.participle:
+            return False
+        plural = plural or word.kind is Kind.AND or (word.kind is Kind.NOUN and word.plural)
+    return plural
 
 
 def _verb_ahead(words: list[Word], at: int) -> bool:
@@ -326,8 +352,11 @@ def _two_faced(word: Word, before: Word, after: Word) -> Kind:
             return Kind.GENITIVE if before.kind is Kind.NOUN and not verbal else Kind.BE
         case "her":
             return Kind.POSSESSIVE if starts_phrase or after.passive else Kind.PRONOUN
+        case "like":  # "a ghost like figure"
+            compound = before.kind is Kind.NOUN and not before.plural and starts_phrase
+            return Kind.ADJECTIVE if compound else Kind.PREPOSITION
         case "can":
             return Kind.NOUN if determined or word.tag != "MD" else Kind.AUXILIARY
-    if before.kind is Kind.DETERMINER:
+    if before.kind is Kind.DETERMINER or (before.text == "on" and word.text == "inside"):
         return Kind.ADJECTIVE if starts_phrase else Kind.NOUN
     return Kind.PREPOSITION
