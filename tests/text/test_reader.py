@@ -74,6 +74,9 @@ def test_stated_numbers_are_exact(caption, count, exact):
         ("In the foreground, a cat sleeps", ["front"]),
         ("a boy on the back of a horse", [None, None]),
         ("a dog looking to the left", [None]),
+        ("on the left the dog sleeps", ["left"]),
+        ("a cat in the top right corner of the photo", ["right"]),
+        ("a cat on the left of a dog", [None, None]),
     ],
 )
 def test_positions(caption, positions):

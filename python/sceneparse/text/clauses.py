@@ -209,7 +209,7 @@ class _Walk:
             phrase.negated |= word.text in en.DENYING and not phrase.definite
             sought = word.text == "for" and verb is not None and verb.text in en.SEEKING
             laid = (
-                word.text == "for" and phrase.nature == "person" and phrase.exact
+                word.text == "for" and phrase.alive and any(each.head.last in en.SURFACES for each in hosts)
             )  # "a table for two people"
             phrase.real &= not (sought or laid or (word.text == "like" and not isinstance(before, Phrase)))
         if starts_clause:

@@ -9,6 +9,7 @@ from sceneparse.text.words import EDGE, OPENERS, Kind, Word
 _STAND_INS = ("one", "ones", "another", "other", "others")
 _LARGEST_COUNT = 200  # larger numerals are names: "747 jets", "1950 cars"
 _FRAME = en.VIEWS | {"frame"}
+_POSITION_WORDS = {*en.POSITIONS, "the", "far", "very", "hand", "side", "corner", "of"}
 
 
 @dataclass(eq=False)
@@ -109,33 +110,21 @@ def chunk(words: list[Word]) -> tuple[list[Item], list[Phrase]]:
 
 def _position(words: list[Word], at: int) -> tuple[Position, int] | None:
     """Reads "on the far left of the picture", but not "on the back of a horse" or "in the front seat"."""
-    if words[at].text not in (
-        "on",
-        "in",
-        "at",
-        "to",
-        "in the middle of",
-        "in the center of",
-        "on the left of",
-        "on the right of",
-    ):
+    if words[at].text.partition(" ")[0] not in ("on", "in", "at", "to"):
         return None
-    if " " in words[at].text:
-        name, end = en.POSITIONS[words[at].text.split()[2]], at
-    else:
-        end = at + 1
-        while words[end].text in ("the", "far", "very", "upper", "lower"):
-            end += 1
-        if words[end].text not in en.POSITIONS or (end == at + 1 and words[end].text == "top"):
-            return None
-        name = en.POSITIONS[words[end].text]
+    texts, end = words[at].text.split()[1:], at + 1  # "on the left of" is one word
+    while texts[-1:] != ["of"] and set(words[end].text.split() or [""]) <= _POSITION_WORDS:
+        if texts and words[end].text == "the":  # "on the left the dog sleeps"
+            break
+        texts += words[end].text.split()
         end += 1
-        while words[end].text in ("left", "right", "hand", "side", "corner"):
-            name = en.POSITIONS.get(words[end].text, name)
-            end += 1
-    if words[end].last == "of":
-        return (Position(name), end + 3) if words[end + 2].text in _FRAME else None
-    return None if words[end].kind is Kind.NOUN else (Position(name), end)
+    names = [en.POSITIONS[text] for text in texts if text in en.POSITIONS]
+    if not names or texts[0] == "top":
+        return None
+    position = Position(next((name for name in names if name in ("left", "right")), names[0]))
+    if texts[-1] == "of":
+        return (position, end + 2) if words[end].text == "the" and words[end + 1].text in _FRAME else None
+    return None if words[end].kind in (Kind.NOUN, Kind.ADJECTIVE) else (position, end)
 
 
 def _phrase_end(words: list[Word], first: int) -> int:

@@ -291,7 +291,7 @@ class WordReader:
 
 
 def _plural_subject_waits(words: list[Word], opening: int) -> bool:
-    """Whether the phrase at `opening` ends a plural subject still without a verb: "two men on a boat sail"."""
+    """Whether the phrase at `opening` ends a plural subject that lacks a verb: "two men on a boat sail"."""
     plural = False
     for word in reversed(words[max(opening - 12, 0) : opening]):
         if word.kind in (Kind.STOP, Kind.SUBORDINATOR):
