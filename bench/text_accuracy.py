@@ -50,14 +50,22 @@ def score_counts(data):
     print("uiuc_text: presence is judged by photo, and counts by sentence")
     for half, chosen in HALVES.items():
         for name, counts in systems.items():
-            named, present = np.array([(each > 0).sum(axis=0) for each in counts[chosen]]), truth[chosen] > 0
+            cardinality, present = np.array([each.mean(axis=0) for each in counts[chosen]]), truth[chosen] > 0
             pairs = zip(counts[chosen], truth[chosen], strict=True)
             bounded = np.concatenate([(each <= true)[each > 0] for each, true in pairs])
             print(f"  {half}, {name}: count <= truth {bounded.mean():.3f}")
-            for least in (1, 2):
-                said = named >= least
+            for threshold in (0, 0.2):
+                said = cardinality > threshold
                 precision, recall = present[said].mean(), said[present].mean()
-                print(f"    in {least} or more sentences: precision {precision:.3f}  recall {recall:.3f}")
+                print(f"    mean count > {threshold}: precision {precision:.3f}  recall {recall:.3f}")
+            print(f"    precision at recall 0.77: {precision_at(0.77, cardinality, present):.3f}")
+
+
+def precision_at(recall, scores, present):
+    """Expected precision when classes are taken by falling score, with ties in random order."""
+    taken = [scores >= level for level in np.unique(scores)[::-1]]
+    hits = recall * present.sum()
+    return hits / np.interp(hits, [present[each].sum() for each in taken], [each.sum() for each in taken])
 
 
 def head(phrase):
