@@ -60,7 +60,7 @@ def _from_array(source: NDArray[Any]) -> Image.Image:
         or array.ndim < 2
     ):
         raise ValueError(
-            f"an image array must be uint8 of shape (height, width[, 3 or 4]), got {array.dtype} {array.shape}"
+            f"an image must be uint8 of shape (height, width[, 3 or 4]), got {array.dtype} {array.shape}"
         )
     return Image.fromarray(array)
 

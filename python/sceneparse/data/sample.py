@@ -14,7 +14,7 @@ class Sample:
     Attributes:
         truth: reads the photo's mask and objects when called, so a large data set takes little memory.
         has_mask, has_boxes: what `truth` will hold.
-        seen_by_detector: the photo is from COCO's training split, where detectors score too well to learn from.
+        seen_by_detector: the photo is from COCO's training split, where detectors score too well.
     """
 
     image: Path

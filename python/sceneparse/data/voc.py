@@ -91,7 +91,7 @@ def _class_mask(path: Path, shape: tuple[int, int], values: list[int]) -> Pixels
     mask = read_mask(path, shape)
     if (unknown := mask[(mask >= len(values)) & (mask != VOID)]).size:
         raise ValueError(
-            f"{path}: mask value {unknown[0]} is an unknown class: the classes run from 0 to {len(values) - 1}"
+            f"{path}: mask value {unknown[0]} is an unknown class: classes run from 0 to {len(values) - 1}"
         )
     return np.array(values + [VOID] * (256 - len(values)), dtype=np.uint8)[mask]
 

@@ -29,7 +29,7 @@ class Objects:
         xyxy: (n, 4) boxes as x0, y0, x1, y1 in pixels, from the image's top left corner.
         labels: (n,) class names.
         scores: (n,) probabilities.
-        crops: None, or each object's mask, cut to the `window` of its box.
+        crops: None, or each object's mask within the `window` of its box, at any resolution.
     """
 
     xyxy: Floats
@@ -87,11 +87,17 @@ class Objects:
 
     def mask(self, row: int, shape: tuple[int, ...]) -> Flags:
         """The mask of one object in an image of `shape` (height, width)."""
+        mask = np.zeros(shape[:2], dtype=np.bool_)
+        mask[window(self.xyxy[row], shape)] = self.crop(row, shape)
+        return mask
+
+    def crop(self, row: int, shape: tuple[int, ...]) -> Flags:
+        """The part of that mask within the `window` of the object's box."""
         if self.crops is None:
             raise ValueError("these objects have boxes but no masks")
-        mask = np.zeros(shape[:2], dtype=np.bool_)
-        mask[window(self.xyxy[row], shape)] = self.crops[row]
-        return mask
+        return nearest(
+            self.crops[row], tuple(span.stop - span.start for span in window(self.xyxy[row], shape))
+        )
 
 
 def window(box: Floats, shape: tuple[int, ...]) -> tuple[slice, slice]:
@@ -100,6 +106,17 @@ def window(box: Floats, shape: tuple[int, ...]) -> tuple[slice, slice]:
     x1 = int(min(max(np.ceil(box[2]), x0 + 1), shape[1]))
     y1 = int(min(max(np.ceil(box[3]), y0 + 1), shape[0]))
     return slice(y0, y1), slice(x0, x1)
+
+
+def nearest(labels: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """A (rows, columns) map of labels at the size `shape`."""
+    if labels.shape == shape[:2]:
+        return labels
+    rows, columns = (
+        ((np.arange(new) + 0.5) * old / new).astype(np.intp)
+        for new, old in zip(shape, labels.shape, strict=False)
+    )
+    return labels.take(rows, 0).take(columns, 1)
 
 
 def box_area(xyxy: Floats) -> Floats:

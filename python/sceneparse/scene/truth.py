@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sceneparse.scene.objects import Flags, Objects, Pixels
+from sceneparse.scene.objects import Flags, Integers, Objects, Pixels, nearest
+from sceneparse.scene.resampling import box_on_grid
 
 VOID = 255
 
@@ -23,7 +24,7 @@ class Truth:
     objects: Objects | None = None
     crowds: Objects = field(default_factory=Objects)
 
-    def counts(self, names: tuple[str, ...]) -> "np.typing.NDArray[np.intp] | None":
+    def counts(self, names: tuple[str, ...]) -> Integers | None:
         """(classes,) number of objects of each class; from a mask alone, 1 for each class in it."""
         if self.objects is not None:
             labels = [names.index(label) for label in (*self.objects.labels, *self.crowds.labels)]
@@ -33,3 +34,15 @@ class Truth:
             present[0] = False
             return present.astype(np.intp)
         return None
+
+    def resized(self, shape: tuple[int, int], original: tuple[int, int]) -> "Truth":
+        """The mask and boxes of a photo of the `original` (height, width), for a copy of another `shape`."""
+
+        def scaled(objects: Objects) -> Objects:
+            return Objects(box_on_grid(objects.xyxy, original, shape), objects.labels)
+
+        return Truth(
+            None if self.mask is None else nearest(self.mask, shape),
+            None if self.objects is None else scaled(self.objects),
+            scaled(self.crowds),
+        )

@@ -1,6 +1,7 @@
 """Candidate boxes from a pretrained DETR, in the role of the paper's deformable part models."""
 
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -58,15 +59,15 @@ class Detr:
         return tuple("" if (name := names[str(k)]) in _UNTRAINED else name for k in range(len(names)))
 
     @torch.inference_mode()
-    def queries(self, image: Pixels) -> tuple[Floats, Floats]:
-        """The (queries, 4) xyxy boxes in pixels and their (queries, classes) probabilities."""
+    def queries(self, image: Pixels) -> dict[str, Floats]:
+        """`xyxy`, the (queries, 4) boxes in pixels, and `chances`, their (queries, classes) probabilities."""
         output = self._network(
             runtime.network_input(image, runtime.scaled_shape(image.shape, self.size), self.device)
         )
         centre, extent = output.pred_boxes[0].cpu().split(2, dim=1)
         corners = torch.cat([centre - extent / 2, centre + extent / 2], 1).clamp(0, 1).numpy()
         scale = np.array(image.shape[1::-1] * 2, dtype=np.float32)
-        return corners * scale, output.logits[0].softmax(1)[:, :-1].cpu().numpy()
+        return {"xyxy": corners * scale, "chances": output.logits[0].softmax(1)[:, :-1].cpu().numpy()}
 
     def candidates(self, xyxy: Floats, chances: Floats, floor: float = 0.002) -> Objects:
         """Every reading of every query down to `floor`, so that a caption can choose a runner-up."""
@@ -80,14 +81,14 @@ class Detr:
 
     def __call__(self, image: Pixels) -> Objects:
         """Candidate boxes, low-scoring ones included."""
-        return self.candidates(*self.queries(image))
+        return self.candidates(**self.queries(image))
 
 
 def _fold_batch_norms(trunk: nn.Module) -> None:
     """Merges each frozen batch norm into the convolution before it, saving two passes over its output."""
     for parent in trunk.modules():
         children: list[tuple[str, Any]] = list(parent.named_children())
-        for (_, conv), (name, norm) in zip(children, children[1:], strict=False):
+        for (_, conv), (name, norm) in pairwise(children):
             if isinstance(conv, nn.Conv2d) and hasattr(norm, "running_var"):
                 conv.weight, conv.bias = nn.utils.fuse_conv_bn_weights(
                     conv.weight, conv.bias, norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
