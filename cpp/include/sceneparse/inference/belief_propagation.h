@@ -4,7 +4,6 @@
 #include <functional>
 #include <limits>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "sceneparse/graph/graph.h"
@@ -82,8 +81,9 @@ MapResult max_product(const Graph& graph, const MaxProductOptions& options = {})
 /// Approximate marginals and log Z. Exact on forests, except with Counting::kOnes or `factor_counts`.
 MarginalResult sum_product(const Graph& graph, const SumProductOptions& options = {});
 
-/// The potentials after `messages` from max_product have moved all they can into the variables: unaries, laid
-/// out as `Graph::unaries()`, in which each variable's best label has 0. They rank labels for a search.
-Buffer<double> max_beliefs(const Graph& graph, const Messages& messages);
+/// What the `messages` of max_product move from each factor to each of its variables: phi, by factor, then
+/// position in the scope, then label. Adding phi to the unaries and taking it from the factors changes no
+/// labelling's value, and the maxima of the new potentials sum to no more than the bound.
+Buffer<double> reparametrize(const Graph& graph, const Messages& messages);
 
 }  // namespace sceneparse

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <span>
+
+#include "inference/plan.h"
+#include "inference/sweep.h"
+#include "inference/wavefront.h"
+
+namespace sceneparse {
+
+/// Message passing on one graph, an iteration at a time. It borrows its plan and its messages.
+///
+/// Forbidden entries become a finite penalty, so large that their probability is exactly 0 and no labelling
+/// that pays it wins. No kernel then meets an infinity, and bounds stay valid because no value was lowered.
+class Propagator {
+ public:
+  struct Settings {
+    double temperature = 0;
+    double damping = 0;
+    int threads = 1;
+  };
+
+  /// `messages` come from `start_messages`, or from an earlier run with this plan.
+  Propagator(const Plan& plan, const Graph& graph, Buffer<double>& messages, Settings settings);
+  Propagator(const Propagator&) = delete;
+  Propagator& operator=(const Propagator&) = delete;
+
+  void forward();
+  /// Returns the dual. With `record`, and no damping, `add_expectations` or `reparametrization` may follow.
+  double backward(bool record = false);
+
+  /// Above temperature 0: the marginals after the last backward pass, and the most that one moved in it.
+  [[nodiscard]] Buffer<double>& marginals() { return marginals_; }
+  [[nodiscard]] double change() const { return change_; }
+  /// Adds each parameter's probability of being picked.
+  void add_expectations(std::span<double> expected);
+
+  /// At temperature 0: reads a labelling off the messages and returns its value in `finite_graph()`.
+  double decode(std::vector<int>& labels);
+  [[nodiscard]] Buffer<double> reparametrization() const;
+
+  /// The graph with penalties in place of forbidden entries.
+  [[nodiscard]] const Graph& finite_graph() const { return graph_; }
+  /// Whether a dual is so low that every labelling must pay a penalty.
+  [[nodiscard]] bool shows_infeasible(double dual) const { return dual < infeasible_below_; }
+
+ private:
+  void replace_infinities();
+  void run(const Sweep& sweep, Pass pass);
+  [[nodiscard]] double sum_node_values() const;
+
+  const Plan& plan_;
+  Graph graph_;
+  Wavefront wavefront_;
+  Prepared prepared_;
+  Sweep sweep_{};
+  Buffer<double> work_, node_values_, marginals_, trace_, beliefs_, decoded_members_, scratch_;
+  std::size_t scratch_stride_;
+  double change_ = 0;
+  double infeasible_below_ = kForbidden;
+};
+
+/// A copy of `warm_start`, which must fit the plan, or zeros if it is null.
+std::shared_ptr<Messages> start_messages(const Plan& plan, const Messages* warm_start);
+
+}  // namespace sceneparse

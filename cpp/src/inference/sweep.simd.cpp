@@ -1,0 +1,325 @@
+#include <utility>
+
+#include "inference/kinds/cardinality.h"
+#include "inference/kinds/gate.h"
+#include "inference/kinds/label_switch.h"
+#include "inference/kinds/pair_table.h"
+#include "inference/kinds/potts.h"
+#include "inference/kinds/sparse_table.h"
+#include "inference/kinds/table.h"
+
+SCENEPARSE_SIMD_BEGIN
+namespace {
+
+// A thread's scratch space. All but the last are vectors over labels.
+struct Scratch {
+  double* belief;
+  double* lambda;
+  double* message;
+  double* spare;
+  double* clique;
+};
+
+SCENEPARSE_INLINE Scratch divide(const Plan& plan, double* memory) {
+  const int size = plan.max_labels;
+  return {memory, memory + size, memory + 2 * size, memory + 3 * size, memory + 4 * size};
+}
+
+SCENEPARSE_INLINE double* slot_of(double* messages, const Edge& edge) {
+  return messages + std::size_t{edge.slot} * kLine;
+}
+
+template <bool kSoft>
+CliqueView view_clique(const Sweep& sweep, const Clique& clique, const double* messages, bool forward,
+                       double* scratch) {
+  return {sweep.graph->factor(clique.factor),
+          &sweep.plan->members[clique.members],
+          &sweep.plan->visits[clique.members],
+          messages,
+          forward,
+          temperature_of<kSoft>(sweep.temperature * clique.rho),
+          sweep.work + clique.work,
+          scratch};
+}
+
+// Renews the messages from a node's cliques that have heard from another variable in this pass, and adds all
+// their messages to the belief. `messages` is the members' part. Returns the deltas of the cliques it ends.
+template <bool kSoft>
+[[gnu::noinline]] double pull_cliques(const Sweep& sweep, const Node& node, double* messages, bool forward,
+                                      Scratch scratch) {
+  const Plan& plan = *sweep.plan;
+  double deltas = 0;
+  for (int i = node.memberships; i < (&node)[1].memberships; ++i) {
+    const Member& member = plan.members[plan.memberships[i]];
+    const CliqueView clique =
+        view_clique<kSoft>(sweep, plan.cliques[member.clique], messages, forward, scratch.clique);
+    const int step = forward ? member.rank : clique.arity() - 1 - member.rank;
+    double* message = messages + member.slot;
+    if (step > 0 || clique.arity() == 1) {
+      double* out = scratch.message;
+      switch (clique.factor.kind) {
+        case FactorKind::kTable:
+          table_message<kSoft>(clique, step, scratch.spare, out);
+          break;
+        case FactorKind::kSparseTable:
+          sparse_table_message<kSoft>(clique, step, scratch.spare, out);
+          break;
+        case FactorKind::kCardinality:
+          cardinality_message<kSoft>(clique, step, out);
+          break;
+        default:
+          gate_message<kSoft>(clique, step, out);
+      }
+      const double delta = *std::max_element(out, out + node.num_labels);
+      for (int k = 0; k < node.num_labels; ++k) {
+        message[k] = sweep.damping * message[k] + (1 - sweep.damping) * (out[k] - delta);
+      }
+      if (step == clique.arity() - 1) deltas += delta;
+    }
+    for (int k = 0; k < node.num_labels; ++k) scratch.belief[k] += message[k];
+  }
+  return deltas;
+}
+
+// Gives a node's cliques their lambdas.
+[[gnu::noinline]] void push_cliques(const Sweep& sweep, const Node& node, const double* belief) {
+  const Plan& plan = *sweep.plan;
+  for (int i = node.memberships; i < (&node)[1].memberships; ++i) {
+    const Member& member = plan.members[plan.memberships[i]];
+    const double weight = node.scale * plan.cliques[member.clique].rho;
+    double* message = sweep.messages + plan.layout.members + member.slot;
+    for (int k = 0; k < node.num_labels; ++k) message[node.num_labels + k] = weight * belief[k] - message[k];
+  }
+}
+
+// Sets the belief to a node's unary plus the messages of edges `begin` to `end`.
+SCENEPARSE_INLINE void sum_edges(const Sweep& sweep, const Node& node, int size, int begin, int end,
+                                 double* belief) {
+  const Edge* edges = sweep.plan->edges.data();
+  for (int k = 0; k < size; k += kLanes) {
+    Vec sum = load(sweep.unaries + node.label_offset + k);
+    for (int i = begin; i < end; ++i) sum += load(slot_of(sweep.messages, edges[i]) + k);
+    store(belief + k, k + kLanes < size ? sum : keep_first(node.num_labels - k, sum, splat(kNothing)));
+  }
+}
+
+// Mixes into a new message the last one that went the same way, and keeps the one it replaces.
+[[gnu::noinline]] void damp(const Sweep& sweep, const Edge& edge, int num_labels, const double* message) {
+  double* slot = slot_of(sweep.messages, edge);
+  double* previous = slot_of(sweep.trace, edge);
+  const int other_labels = sweep.graph->num_labels(edge.other);
+  for (int k = 0; k < std::max(num_labels, other_labels); k += kLanes) {
+    const Vec fresh = keep_first(other_labels - k, load(message + k), Vec{});
+    const Vec mixed = fresh + sweep.damping * (load(previous + k) - fresh);
+    store(previous + k, load(slot + k));
+    store(slot + k, mixed);
+  }
+}
+
+// Sends a node's belief along edge `index`, and returns its delta.
+template <bool kSoft>
+SCENEPARSE_INLINE double push_edge(const Sweep& sweep, const Node& node, int size, int index, bool record,
+                                   Scratch scratch) {
+  const Edge& edge = sweep.plan->edges[index];
+  double* slot = slot_of(sweep.messages, edge);
+  const double weight = kSoft ? node.scale * edge.rho : node.scale;
+  Vec top = splat(kNothing);
+  for (int k = 0; k < size; k += kLanes) {
+    const Vec lambda = weight * load(scratch.belief + k) - load(slot + k);
+    store(scratch.lambda + k, lambda);
+    top = max(top, lambda);
+  }
+  top = reduce<max>(top);
+
+  const Temperature t = temperature_of<kSoft>(sweep.temperature * edge.rho);
+  const bool damped = kSoft && sweep.damping > 0;
+  double* out = damped ? scratch.message : slot;
+  const double delta = edge.is_potts() ? potts_message<kSoft>(sweep.parameters + edge.table,
+                                                              kSoft ? sweep.prepared->potts_ratios[index] : 0,
+                                                              t, scratch.lambda, size, top, out)
+                                       : pair_table_message<kSoft>(view_table(sweep, edge, false), t,
+                                                                   scratch.lambda, top, scratch.spare, out);
+  if (damped) damp(sweep, edge, node.num_labels, out);
+  if (record) {
+    for (int k = 0; k < size; k += kLanes)
+      store(slot_of(sweep.trace, edge) + k, load(scratch.lambda + k) - delta);
+  }
+  return delta;
+}
+
+// Stores a node's marginal, raises `change` to how far it moved, and returns smax(scale B).
+SCENEPARSE_INLINE double normalise(const Sweep& sweep, const Node& node, int size, Scratch scratch,
+                                   Vec& change) {
+  const Vec top = largest(scratch.belief, size);
+  const Vec sum = exponentiate(scratch.belief, size, top, node.scale / sweep.temperature, scratch.spare);
+  const Vec inverse = 1 / sum;
+  double* marginal = sweep.marginals + node.label_offset;
+  for (int k = 0; k < size; k += kLanes) {
+    const Vec probability = load(scratch.spare + k) * inverse;
+    change = max(change, abs(probability - load_first(node.num_labels - k, marginal + k)));
+    store_first(node.num_labels - k, marginal + k, probability);
+  }
+  return node.scale * top[0] + sweep.temperature * log(sum)[0];
+}
+
+template <bool kSoft, bool kForward>
+SCENEPARSE_INLINE void visit(const Sweep& sweep, int rank, int size, Scratch scratch, Vec& change) {
+  const Node& node = sweep.plan->nodes[rank];
+  const Node& next = (&node)[1];
+  const bool has_cliques = node.memberships < next.memberships;
+  const bool record = !kForward && sweep.record;
+  double dual = 0;
+
+  sum_edges(sweep, node, size, node.edges, next.edges, scratch.belief);
+  if (node.switches < next.switches) {
+    add_switch_messages(sweep, node.switches, next.switches, node.num_labels, scratch.belief);
+  }
+  if (has_cliques) {
+    dual += pull_cliques<kSoft>(sweep, node, sweep.messages + sweep.plan->layout.members, kForward, scratch);
+    push_cliques(sweep, node, scratch.belief);
+  }
+  const int last_edge = kForward ? next.edges : node.edge_split;
+  for (int i = kForward ? node.edge_split : node.edges; i < last_edge; ++i) {
+    dual += push_edge<kSoft>(sweep, node, size, i, record, scratch);
+  }
+  const int first_switch = kForward ? node.switch_split : node.switches;
+  const int last_switch = kForward ? next.switches : node.switch_split;
+  if (first_switch < last_switch) {
+    dual +=
+        push_switches<kSoft>(sweep, node, first_switch, last_switch, scratch.belief, scratch.spare, record);
+  }
+
+  if constexpr (!kForward) {
+    if constexpr (kSoft) {
+      dual += node.residual * normalise(sweep, node, size, scratch, change);
+    } else {
+      if (node.residual != 0) dual += node.residual * node.scale * largest(scratch.belief, size)[0];
+      for (int k = 0; record && k < node.num_labels; ++k) {
+        sweep.beliefs[node.label_offset + k] = node.scale * scratch.belief[k];
+      }
+    }
+    sweep.node_values[rank] = dual;
+  }
+}
+
+template <bool kSoft, bool kForward>
+[[gnu::noinline]] double propagate(const Sweep& sweep, int begin, int end, Scratch scratch) {
+  Vec change{};
+  for (int step = begin; step < end; ++step) {
+    const int rank = kForward ? step : end - 1 - (step - begin);
+    visit<kSoft, kForward>(sweep, rank, pad(sweep.plan->nodes[rank].num_labels), scratch, change);
+  }
+  return reduce<max>(change)[0];
+}
+
+// Labels a node, given the labels of earlier variables and the messages of later ones, which is what survives
+// ties. The cliques work on a copy of their messages in `trace`, where lambda marks the label chosen.
+void decode(const Sweep& sweep, int rank, Scratch scratch) {
+  const Plan& plan = *sweep.plan;
+  const Node& node = plan.nodes[rank];
+  const Node& next = plan.nodes[rank + 1];
+  const int size = pad(node.num_labels);
+
+  double* known = scratch.lambda;
+  double shared = 0;
+  for (int k = 0; k < size; k += kLanes) store(known + k, load(sweep.unaries + node.label_offset + k));
+  for (int i = node.edges; i < node.edge_split; ++i) {
+    const Edge& edge = plan.edges[i];
+    const int label = sweep.labels[edge.other];
+    if (edge.is_potts()) {
+      const double* table = sweep.parameters + edge.table;
+      for (int k = 0; k < size; k += kLanes) {
+        store(known + k,
+              load(known + k) + (lane_numbers() + k == splat(label) ? splat(table[0]) : splat(table[1])));
+      }
+    } else {
+      const double* row = view_table(sweep, edge, true).rows + label * node.num_labels;
+      for (int k = 0; k < size; k += kLanes) store(known + k, load(known + k) + load(row + k));
+    }
+  }
+  if (node.switches < node.switch_split)
+    shared = condition_switches(sweep, node.switches, node.switch_split, known);
+
+  for (int k = 0; k < size; k += kLanes) {
+    Vec sum = load(known + k);
+    for (int i = node.edge_split; i < next.edges; ++i)
+      sum += load(slot_of(sweep.messages, plan.edges[i]) + k);
+    store(scratch.belief + k, keep_first(node.num_labels - k, sum, splat(kNothing)));
+  }
+  if (node.switch_split < next.switches) {
+    add_switch_messages(sweep, node.switch_split, next.switches, node.num_labels, scratch.belief);
+  }
+  if (node.memberships < next.memberships) pull_cliques<false>(sweep, node, sweep.trace, true, scratch);
+
+  const int label = find_largest(scratch.belief, largest(scratch.belief, size));
+  sweep.labels[node.variable] = label;
+  sweep.node_values[rank] = shared + known[label];
+  for (int i = node.memberships; i < next.memberships; ++i) {
+    double* lambda = sweep.trace + plan.members[plan.memberships[i]].slot + node.num_labels;
+    for (int k = 0; k < node.num_labels; ++k) lambda[k] = k == label ? 0 : kNothing;
+  }
+}
+
+}  // namespace
+
+std::array<double, 2> measure(std::span<const double> values, double floor) {
+  Vec magnitude{};
+  Vec lowest{};
+  const int count = static_cast<int>(values.size());
+  for (int i = 0; i < count; i += kLanes) {
+    const Vec value = load_first(count - i, values.data() + i);
+    magnitude = max(magnitude, value > floor ? abs(value) : Vec{});
+    lowest = min(lowest, value);
+  }
+  return {reduce<max>(magnitude)[0], reduce<min>(lowest)[0]};
+}
+
+void prepare(const Sweep& sweep, Prepared& prepared) {
+  if (sweep.plan->soft) prepare_potts(sweep, prepared);
+  prepare_pair_tables(sweep, prepared);
+  prepare_switches(sweep, prepared);
+}
+
+double run_pass(const Sweep& sweep, Pass pass, int begin, int end, double* memory) {
+  const Scratch scratch = divide(*sweep.plan, memory);
+  if (pass == Pass::kDecode) {
+    for (int rank = begin; rank < end; ++rank) decode(sweep, rank, scratch);
+    return 0;
+  }
+  if (pass == Pass::kForward) {
+    return (sweep.plan->soft ? propagate<true, true> : propagate<false, true>)(sweep, begin, end, scratch);
+  }
+  return (sweep.plan->soft ? propagate<true, false> : propagate<false, false>)(sweep, begin, end, scratch);
+}
+
+void add_expectations(const Sweep& sweep, double* expected, double* memory) {
+  const Plan& plan = *sweep.plan;
+  for (int rank = 0; rank < plan.num_nodes(); ++rank) {
+    const Node& node = plan.nodes[rank];
+    const double* marginal = sweep.marginals + node.label_offset;
+    for (int i = node.edge_split; i < plan.nodes[rank + 1].edges; ++i) {
+      const Edge& edge = plan.edges[i];
+      const double inverse = 1 / (sweep.temperature * edge.rho);
+      const double* trace = slot_of(sweep.trace, edge);
+      const double* message = slot_of(sweep.messages, edge);
+      if (edge.is_potts()) {
+        expect_potts(sweep.parameters + edge.table, inverse, marginal, node.num_labels, trace, message,
+                     expected + edge.table);
+      } else {
+        expect_pair_table(sweep, edge, inverse, marginal, trace, message, expected);
+      }
+    }
+    expect_switches(sweep, node.switches, node.switch_split, expected);
+  }
+  for (const Clique& clique : plan.cliques) {
+    const CliqueView view = view_clique<true>(sweep, clique, sweep.messages + plan.layout.members, true,
+                                              divide(plan, memory).clique);
+    double* own = expected + (view.factor.parameters.data() - sweep.parameters);
+    if (view.factor.kind == FactorKind::kTable) expect_table(view, own);
+    if (view.factor.kind == FactorKind::kSparseTable) expect_sparse_table(view, own);
+    if (view.factor.kind == FactorKind::kCardinality) expect_cardinality(view, own);
+  }
+  for (const int parameter : plan.constants) expected[parameter] += 1;
+}
+
+SCENEPARSE_SIMD_END
