@@ -3,6 +3,8 @@
 // Each binding file defines `void bind_NAME(py::module_&)`, which fills the submodule `_core.NAME`.
 #define SCENEPARSE_SUBMODULES(X) \
   X(graph)                       \
+  X(inference)                   \
+  X(learning)                    \
   X(sampling)                    \
   /* Classes come before the submodules that use them. */
 

@@ -30,6 +30,11 @@ void check_total(std::size_t total, const char* what) {
 
 }  // namespace
 
+GraphBuilder::GraphBuilder(const Graph& graph)
+    : topology_(std::const_pointer_cast<Topology>(graph.topology_)),
+      unaries_(std::const_pointer_cast<Buffer<double>>(graph.unaries_)),
+      parameters_(std::const_pointer_cast<Buffer<double>>(graph.parameters_)) {}
+
 int GraphBuilder::add_variables(std::span<const int> num_labels) {
   std::size_t total = unaries_->size();
   for (const int count : num_labels) {
@@ -48,8 +53,9 @@ int GraphBuilder::add_variables(std::span<const int> num_labels) {
   return first;
 }
 
-int GraphBuilder::add_variables(int count, int num_labels) {
+int GraphBuilder::add_variables(std::int64_t count, int num_labels) {
   require(count >= 0, "the number of variables is ", count, ", but cannot be negative");
+  check_total(count, "variables");
   check_total(static_cast<std::size_t>(count) * std::max(num_labels, 1), "labels in all");
   return add_variables(std::vector<int>(count, num_labels));
 }

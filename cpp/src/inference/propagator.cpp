@@ -23,6 +23,11 @@ Buffer<double> raised(std::span<const double> values, double penalty) {
 
 }  // namespace
 
+void check_temperature(double temperature) {
+  require(temperature >= 1e-9 && temperature <= 1e9, "temperature is ", temperature,
+          ", but must be from 1e-9 to 1e9; max_product solves temperature 0");
+}
+
 std::shared_ptr<Messages> start_messages(const Plan& plan, const Messages* warm_start) {
   if (warm_start == nullptr) {
     return std::make_shared<Messages>(

@@ -60,6 +60,9 @@ class Propagator {
   double infeasible_below_ = kForbidden;
 };
 
+/// Throws unless sum-product can run at this temperature.
+void check_temperature(double temperature);
+
 /// A copy of `warm_start`, which must fit the plan, or zeros if it is null.
 std::shared_ptr<Messages> start_messages(const Plan& plan, const Messages* warm_start);
 

@@ -14,8 +14,7 @@ MarginalResult sum_product(const Graph& graph, const SumProductOptions& options)
   require(options.tolerance >= 0, "tolerance is ", options.tolerance, ", but cannot be negative");
   require(options.damping >= 0 && options.damping < 1, "damping is ", options.damping,
           ", but must be at least 0 and below 1");
-  require(options.temperature >= 1e-9 && options.temperature <= 1e9, "temperature is ", options.temperature,
-          ", but must be from 1e-9 to 1e9; max_product solves temperature 0");
+  check_temperature(options.temperature);
 
   const Plan plan(graph, options.schedule, &options);
   const std::shared_ptr<Messages> messages = start_messages(plan, options.warm_start.get());

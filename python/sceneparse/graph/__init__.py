@@ -1,4 +1,19 @@
 """Factor graphs: inference, learning and sampling."""
 
+from sceneparse._core.inference import Progress as Progress
+from sceneparse._core.learning import FitProgress as FitProgress
 from sceneparse.graph.diagnostics import Diagnostics as Diagnostics
 from sceneparse.graph.diagnostics import diagnose as diagnose
+from sceneparse.graph.feature import Feature as Feature
+from sceneparse.graph.learning import Evaluation as Evaluation
+from sceneparse.graph.learning import Example as Example
+from sceneparse.graph.learning import FitResult as FitResult
+from sceneparse.graph.learning import Objective as Objective
+from sceneparse.graph.learning import fit as fit
+from sceneparse.graph.model import FactorGraph as FactorGraph
+from sceneparse.graph.model import grid_pairs as grid_pairs
+from sceneparse.graph.propagation import max_product as max_product
+from sceneparse.graph.propagation import sum_product as sum_product
+from sceneparse.graph.results import MapResult as MapResult
+from sceneparse.graph.results import MarginalResult as MarginalResult
+from sceneparse.graph.results import Marginals as Marginals

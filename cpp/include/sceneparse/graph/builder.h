@@ -15,9 +15,13 @@ namespace sceneparse {
 /// std::invalid_argument and leaves the builder as it was.
 class GraphBuilder {
  public:
+  GraphBuilder() = default;
+  /// Continues from a frozen graph, which stays as it is.
+  explicit GraphBuilder(const Graph& graph);
+
   /// Adds a variable for each label count, and returns the id of the first.
   int add_variables(std::span<const int> num_labels);
-  int add_variables(int count, int num_labels);
+  int add_variables(std::int64_t count, int num_labels);
 
   /// Adds to the variables' unaries; `values` holds theirs one after another.
   void add_unaries(std::span<const int> variables, std::span<const double> values);
@@ -42,12 +46,13 @@ class GraphBuilder {
   void add_ands(std::span<const int> scopes, int arity);
 
   [[nodiscard]] const Topology& topology() const { return *topology_; }
+  /// Throws unless there is such a variable.
+  void check_variable(int variable) const;
 
   /// The graph so far, in constant time. Storage is shared until the builder next changes.
   [[nodiscard]] Graph freeze() const;
 
  private:
-  void check_variable(int variable) const;
   int check_scopes(std::span<const int> scopes, int arity) const;
   void check_same_shape(std::span<const int> scopes, int arity) const;
   void check_binary(int variable, const char* role) const;

@@ -51,7 +51,7 @@ struct PropagationOptions {
   /// `messages` of an earlier result, for the same topology and the same kind of run.
   std::shared_ptr<const Messages> warm_start;
   /// Return true to stop.
-  std::function<bool(const Progress&)> callback;
+  std::function<bool(Progress)> callback;
 };
 
 struct MaxProductOptions : PropagationOptions {
