@@ -1,19 +1,18 @@
 """A `Scene` on disk: `NAME.mask.png`, `NAME.overlay.png` and `NAME.json`."""
 
+import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
-from pycocotools import mask as rle
 
-from sceneparse.data.coco import decode_segmentation
-from sceneparse.data.files import read_json, replacing, write_json
-from sceneparse.data.images import read_mask
+from sceneparse.data.files import json_bytes, read_json, replacing, walk
+from sceneparse.data.masks import decode_segmentation, mask_png, read_mask, run_lengths
 from sceneparse.scene.description import Relation
-from sceneparse.scene.drawing import voc_palette
 from sceneparse.scene.objects import Objects, window
 from sceneparse.scene.scene import GroundedMention, Scene
 
@@ -25,14 +24,10 @@ def result_files(stem: Path) -> tuple[Path, Path, Path]:
     return Path(f"{stem}.mask.png"), Path(f"{stem}.overlay.png"), Path(f"{stem}.json")
 
 
-def run_lengths(objects: Objects, row: int, shape: tuple[int, ...]) -> dict[str, Any]:
-    """An object's mask as COCO's compressed run lengths, in time that depends on its box and not the photo."""
-    rows, columns = window(objects.xyxy[row], shape)
-    x, y = np.nonzero(np.diff(objects.crop(row, shape).T, axis=1, prepend=False, append=False))
-    turns = (x + columns.start) * shape[0] + y + rows.start
-    counts = np.diff(turns, prepend=0, append=shape[0] * shape[1]).tolist()
-    packed = rle.frPyObjects({"size": list(shape[:2]), "counts": counts}, *shape[:2])
-    return {"size": list(shape[:2]), "counts": packed["counts"].decode("ascii")}
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file, by which a result knows its photo."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def scene_to_json(scene: Scene) -> dict[str, Any]:
@@ -58,34 +53,67 @@ def scene_to_json(scene: Scene) -> dict[str, Any]:
     }
 
 
-def write_scene(scene: Scene, stem: str | os.PathLike[str]) -> None:
-    """Writes a scene's three files. The JSON comes last, so a result that has one is whole."""
+def write_scene(scene: Scene, stem: str | os.PathLike[str], source: dict[str, str] | None = None) -> None:
+    """Writes a scene's three files. A result that has its JSON file is whole.
+
+    Args:
+        source: the photo's `path` and `sha256` and the `model`'s fingerprint, as `sceneparse parse` records.
+    """
     mask_file, overlay_file, json_file = result_files(Path(stem))
-    json_file.unlink(missing_ok=True)
-    mask = Image.fromarray(scene.mask)
-    mask.putpalette(voc_palette().tobytes())
-    for path, picture in ((mask_file, mask), (overlay_file, scene.overlay())):
-        with replacing(path) as temporary:
-            picture.save(temporary, "PNG", compress_level=1)
-    write_json(json_file, scene_to_json(scene))
+    # All three are written before any is moved, innermost first, so a full disk leaves the old result.
+    with replacing(json_file) as new_json:
+        new_json.write_bytes(json_bytes({**scene_to_json(scene), "source": source}))
+        with replacing(mask_file) as new_mask:
+            new_mask.write_bytes(mask_png(scene.mask))
+            with replacing(overlay_file) as new_overlay:
+                scene.overlay().save(new_overlay, "PNG", compress_level=1)
+                json_file.unlink(missing_ok=True)
+
+
+def find_results(folder: Path) -> Iterator[tuple[Path, Any]]:
+    """The path and content of each result of `parse` or `pursue` under a folder. Other JSON is ignored."""
+    for path in walk(folder):
+        if path.suffix == ".json":
+            try:
+                content = read_json(path)
+            except ValueError:
+                if result_files(path.with_suffix(""))[1].exists():
+                    raise
+                continue
+            if isinstance(content, dict) and {"format_version", "objects"} <= content.keys():
+                yield path, content
+
+
+@contextmanager
+def reading_result(path: str | os.PathLike[str], content: Any) -> Iterator[None]:
+    """Checks a result's version, and turns a missing or wrong field within the block into a ValueError."""
+    try:
+        if content["format_version"] > FORMAT_VERSION:
+            raise ValueError(f"{path}: written by a newer sceneparse; upgrade to read it")
+        yield
+    except (KeyError, TypeError, IndexError) as error:
+        raise ValueError(f"{path}: not a parse result: missing or wrong {error}") from error
+
+
+def objects_from_json(items: list[Any], shape: tuple[int, int]) -> Objects:
+    """Some of a result's `objects`, with their masks."""
+    boxes = np.array([item["box"] for item in items])
+    crops = [
+        decode_segmentation(item["mask"], shape)[window(box, shape)].copy()
+        for item, box in zip(items, boxes, strict=True)
+    ]
+    return Objects(boxes, [item["label"] for item in items], [item["score"] for item in items], crops)
 
 
 def read_scene(path: str | os.PathLike[str]) -> Scene:
     """Reads a scene from its JSON file and the mask beside it."""
     content = read_json(path)
-    try:
-        if content["format_version"] > FORMAT_VERSION:
-            raise ValueError(f"{path}: written by a newer sceneparse; upgrade to read it")
-        shape, items = (content["height"], content["width"]), content["objects"]
-        boxes = np.array([item["box"] for item in items])
-        crops = [
-            decode_segmentation(item["mask"], shape)[window(box, shape)].copy()
-            for item, box in zip(items, boxes, strict=True)
-        ]
+    with reading_result(path, content):
+        shape = (content["height"], content["width"])
         return Scene(
             tuple(content["classes"]),
             read_mask(result_files(Path(path).with_suffix(""))[0], shape),
-            Objects(boxes, [item["label"] for item in items], [item["score"] for item in items], crops),
+            objects_from_json(content["objects"], shape),
             content["presence"],
             content["scene_types"],
             tuple(content["captions"]),
@@ -96,5 +124,3 @@ def read_scene(path: str | os.PathLike[str]) -> Scene:
             tuple(Relation(**relation) for relation in content["relations"]),
             tuple(map(tuple, content["unmentioned"])),
         )
-    except (KeyError, TypeError) as error:
-        raise ValueError(f"{path}: not a parse result: missing or wrong {error}") from error

@@ -116,7 +116,7 @@ def nearest(labels: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
         ((np.arange(new) + 0.5) * old / new).astype(np.intp)
         for new, old in zip(shape, labels.shape, strict=False)
     )
-    return labels.take(rows, 0).take(columns, 1)
+    return np.asarray(labels.take(rows, 0).take(columns, 1))
 
 
 def box_area(xyxy: Floats) -> Floats:

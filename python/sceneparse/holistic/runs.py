@@ -1,0 +1,120 @@
+"""Parsing many photos into files.
+
+A few threads each take a photo from file to result. One decodes, solves or writes while another is in the
+networks, which release the GIL. On a CPU that is faster than giving every core to each photo in turn, because
+no core waits for another between layers or idles through the serial stages.
+"""
+
+import errno
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from sceneparse.data.files import UNFINISHED
+from sceneparse.data.images import read_image
+from sceneparse.data.jobs import Job
+from sceneparse.data.results import write_scene
+from sceneparse.scene.description import Description
+from sceneparse.scene.objects import Pixels
+from sceneparse.scene.scene import Scene
+
+_MOST_WORKERS = 4
+"""More threads than this queue for the GIL, and each holds a photo."""
+_BAD_NAME = (errno.ENAMETOOLONG, errno.EISDIR, errno.EINVAL, errno.EILSEQ)
+
+_reading = threading.Lock()
+
+
+class Stages(Protocol):
+    """What a run needs of a `Parser`."""
+
+    @property
+    def fingerprint(self) -> str: ...
+    def read(self, captions: Sequence[str], /) -> Description: ...
+    def look(self, pixels: Pixels, /) -> Any: ...
+    def interpret(self, pixels: Pixels, sight: Any, description: Description, /) -> Scene: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How a job ended. If it failed, `error` is one line that names the file and the cause."""
+
+    job: Job
+    status: Literal["parsed", "skipped", "failed"]
+    error: str | None = None
+
+
+def run_job(parser: Stages, job: Job, *, force: bool = False) -> Outcome:
+    """Parses one photo into its files, unless they are up to date. It may be repeated, from any process.
+
+    Raises:
+        OSError: for what would fail for every photo, such as a full disk or a network that won't download.
+    """
+    if job.fault:
+        return Outcome(job, "failed", job.fault)
+    try:
+        source = job.source(parser.fingerprint)
+        if not force and job.reuse(source):
+            return Outcome(job, "skipped")
+        pixels = read_image(job.image)
+        with _reading:
+            description = parser.read(job.captions)
+        write_scene(parser.interpret(pixels, parser.look(pixels), description), job.stem, source)
+    except OSError as error:
+        if error.filename != str(job.image) and error.errno not in _BAD_NAME:
+            raise
+        return Outcome(job, "failed", f"{error.filename or job.image}: {error.strerror}")
+    except Exception as error:  # Whatever one photo sets off, the others still get their turn.
+        cause = str(error) if isinstance(error, ValueError) else repr(error)
+        return Outcome(job, "failed", f"{job.image}: {cause.removeprefix(f'{job.image}: ')}")
+    return Outcome(job, "parsed")
+
+
+def run_jobs(
+    parser: Stages, jobs: Sequence[Job], *, workers: int = 1, force: bool = False
+) -> Iterator[Outcome]:
+    """Yields the outcome of each job, in order. At most `workers` photos are in memory."""
+    with sweeping(jobs), ThreadPoolExecutor(workers) as pool:
+        waiting: deque[Future[Outcome]] = deque()
+        ahead = 0  # The first photo to be parsed goes alone, since it loads the networks.
+        try:
+            for job in jobs:
+                waiting.append(pool.submit(run_job, parser, job, force=force))
+                if len(waiting) > ahead:
+                    outcome = waiting.popleft().result()
+                    ahead = 8 * workers if outcome.status == "parsed" else ahead
+                    yield outcome
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def sweeping(jobs: Sequence[Job]) -> Iterator[None]:
+    """Removes the temporary files of killed runs. It does so last, in case their writer is alive."""
+    folders = {job.stem.parent for job in jobs}
+    remains = [path for folder in folders for path in folder.glob(UNFINISHED)]
+    yield
+    for path in remains:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def sharing_cores(photos: int, workers: int | None = None) -> Iterator[int]:
+    """Yields the number of workers for a run, and meanwhile gives each its share of torch's threads."""
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    cores = torch.get_num_threads()
+    workers = max(min(workers or min(cores, _MOST_WORKERS), photos), 1)
+    torch.set_num_threads(max(cores // workers, 1))
+    try:
+        with threadpool_limits(1, "blas"):
+            yield workers
+    finally:
+        torch.set_num_threads(cores)
