@@ -38,7 +38,9 @@ def scene(seed, side=22, boxes=30, labels=None, weights=None):
     y = graph.add_variables(len(votes), count)
     b = graph.add_variables(boxes)
     z = graph.add_variables(count)
-    noise = rng.normal(size=(side, side, count)) + rng.normal(size=votes.shape)[block]
+    noise = (
+        rng.normal(size=(side, side, count)) + rng.normal(size=votes.shape)[block] + rng.normal(size=count)
+    )
     scores = 2.5 * np.eye(count)[truth] + noise
     graph.add_unaries(x, Feature(scores, SCORE[classes]) + Feature(1, BIAS[classes]))
     graph.add_unaries(z, Feature(np.outer(present + rng.normal(size=count), [0, 1]), PRESENCE[classes, None]))

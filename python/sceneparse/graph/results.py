@@ -30,19 +30,13 @@ class Marginals:
 
     def __getitem__(self, variables: ArrayLike | slice) -> Floats:
         offsets = self._graph.label_offsets
+        if isinstance(variables, slice) and len(self) and (np.diff(offsets) == offsets[1]).all():
+            return self.flat.reshape(len(self), -1)[variables]
         key: Any = variables
         starts = offsets[:-1][key]
         counts = offsets[1:][key] - starts
-        width = int(counts.max(initial=0))
-        rows: Floats
-        if (
-            isinstance(key, slice)
-            and width * len(self) == self.flat.size
-            and (np.diff(offsets) == width).all()
-        ):
-            return self.flat.reshape(len(self), width)[key]
-        labels = np.arange(width)
-        rows = self.flat.take(starts[..., None] + labels, mode="clip")
+        labels = np.arange(counts.max(initial=0))
+        rows: Floats = self.flat.take(starts[..., None] + labels, mode="clip")
         rows[labels >= counts[..., None]] = 0
         return rows
 
