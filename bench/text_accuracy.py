@@ -42,9 +42,14 @@ def score_counts(data):
     vocabulary = Vocabulary.load("voc20")
     rows = [json.loads(line) for line in (data / "uiuc_text/sentences.jsonl").read_text().splitlines()]
     truth = np.array([[row["counts"].get(name, 0) for name in vocabulary.names] for row in rows])
-    descriptions = CaptionReader(vocabulary).read_many(row["captions"] for row in rows)
+    reader = CaptionReader(vocabulary)
+    alone = iter(reader.read_many([caption] for row in rows for caption in row["captions"]))
+    together = reader.read_many(row["captions"] for row in rows)
     systems = {
-        "sceneparse": [description.counts(vocabulary) for description in descriptions],
+        "each sentence alone": [
+            np.vstack([next(alone).counts(vocabulary) for _ in row["captions"]]) for row in rows
+        ],
+        "sentences together": [description.counts(vocabulary) for description in together],
         "word matching": [np.array([match_words(c, vocabulary) for c in row["captions"]]) for row in rows],
     }
     print("uiuc_text: presence is judged by photo, and counts by sentence")

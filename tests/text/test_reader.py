@@ -95,6 +95,28 @@ def test_other_captions_settle_vague_nouns(captions, labels):
     assert [mention.label for mention in READER.read(captions).mentions] == labels
 
 
+@pytest.mark.parametrize(
+    ("correction", "denied", "stated"),
+    [
+        ("remove the dog", ["dog"], {}),
+        ("that is not a dog", ["dog"], {}),
+        ("no dogs", ["dog"], {}),
+        ("the dog is wrong", ["dog"], {}),
+        ("it's a cow, not a horse", ["horse"], {"cow": (1, False)}),
+        ("replace the horse with a cow", ["horse"], {"cow": (1, False)}),
+        ("only one person", [], {"person": (1, True)}),
+        ("there are three sheep", [], {"sheep": (3, True)}),
+        ("remove the dog on the left", [], {}),
+        ("remove one sheep", [], {}),
+        ("the dog is not on the left", [], {"dog": (1, False)}),
+    ],
+)
+def test_corrections(correction, denied, stated):
+    description = READER.read([correction])
+    assert [VOC.names[index] for index in description.denied(VOC).nonzero()[0]] == denied
+    assert {m.label: (m.count, m.exact) for m in description.mentions if not m.negated} == stated
+
+
 def test_long_captions():
     longest = "a dog and " * (MAX_CAPTION_LENGTH // 10)
     assert READER.read([longest]).counts(VOC)[0, DOG] == MAX_CAPTION_LENGTH // 10

@@ -28,7 +28,7 @@ class Mention:
     exact: bool = False
     """The number was stated: "one dog", "a pair of dogs", but not "a dog" or "several dogs"."""
     negated: bool = False
-    """The caption says that there is none."""
+    """The caption says that there is none, or none at `position`: "remove the dog on the left"."""
     position: str | None = None
     """Where in the picture, as one of `POSITIONS`."""
     repeats: bool = False
@@ -69,7 +69,7 @@ class Description:
         """(classes,): whether a caption says that the class is absent, and none says that it is present."""
         denied = np.zeros(len(vocabulary), np.bool_)
         for mention in self.mentions:
-            if mention.negated and (index := vocabulary.find(mention.label)):
+            if mention.negated and not mention.position and (index := vocabulary.find(mention.label)):
                 denied[index] = True
         denied[self.counts(vocabulary).any(axis=0)] = False
         return denied

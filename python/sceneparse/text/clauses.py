@@ -14,6 +14,7 @@ from sceneparse.text.phrases import Item, Phrase, Position, kind_of, text_of
 from sceneparse.text.words import EDGE, Kind, Word
 
 _HAVING = ("with", "has", "have", "having")
+_ONLY = ("only", "just")
 
 
 @dataclass
@@ -45,6 +46,9 @@ class _Walk:
     def __init__(self, items: list[Item]) -> None:
         self.links: list[Link] = []
         self._items = [item for item in items if _matters(item)]
+        self._excepted = {
+            item for word, item in pairwise(items) if text_of(word) in _ONLY and isinstance(item, Phrase)
+        }
         self._seen: list[Phrase] = []
         self._topics: list[list[Phrase]] = []
         self._clause = _Clause()
@@ -166,6 +170,8 @@ class _Walk:
         if not clause.subjects:
             self._position = position
             return
+        if kind_of(self._item(-1)) is Kind.NOT:
+            return
         after_phrase = isinstance(self._item(-1), Phrase)
         if not after_phrase and clause.verb and clause.verb.text in en.LOOKING:
             return  # "looking to the left"
@@ -240,6 +246,7 @@ class _Walk:
             objects = self._group(verb.text)
             for phrase in objects:
                 phrase.negated |= clause.negated and not phrase.definite
+                phrase.real &= verb.text not in en.AWAITING
             if verb.text in en.RIDING and not clause.negated:
                 self._link(clause.actors, "on", objects, None)
             if not predicate or not clause.subjects[-1].pronoun:
@@ -284,7 +291,8 @@ class _Walk:
         while isinstance(phrase := self._item(0), Phrase):
             if group and group[-1].negated and phrase.opener.kind not in (Kind.NUMBER, Kind.POSSESSIVE):
                 joined_by_or = text_of(self._item(-1)) in ("or", "nor")
-                phrase.negated |= joined_by_or or phrase.opener.kind is not Kind.DETERMINER
+                bare = phrase.opener.kind is not Kind.DETERMINER and phrase not in self._excepted
+                phrase.negated |= joined_by_or or bare
             if phrase.opener.kind is Kind.POSSESSIVE and not phrase.owner:
                 phrase.owner = next(iter(self._antecedent(phrase.opener.text, [], group)), None)
             group.append(phrase)
@@ -312,6 +320,8 @@ class _Walk:
             return not only_comma or in_list or not phrase.elliptical
         if phrase.pronoun or (only_comma and not in_list and len(group) == 1):
             return False
+        if not clause.subjects and only_comma and group[-1].nature != phrase.nature and phrase.alive:
+            return False  # "in front of a train, two men and a dog"
         if not clause.subjects:
             return True
         subject, last = clause.subjects[-1], group[-1]
@@ -324,6 +334,8 @@ class _Walk:
             return text_of(self._item(gap - 1)) != "and" or phrase.opener.kind is not Kind.DETERMINER
         if last.noun in en.WORN or last.noun in en.PLACES:
             return not phrase.alive and (last.noun in en.WORN or kind_of(after) is not Kind.PREPOSITION)
+        if group[-1].pronoun and kind_of(after) is Kind.PREPOSITION and self._points_back(gap + 2):
+            return False  # "with a dog in front of it and a cat behind it"
         modified = isinstance(after, Position) or kind_of(after) in (Kind.PREPOSITION, Kind.VERB, Kind.BE)
         if en.PREPOSITIONS.get(governor) in ("on", "in") or governor in en.RIDING:
             has_own_place = modified and phrase.opener.kind is not Kind.NOUN
@@ -377,7 +389,12 @@ class _Walk:
 def _matters(item: Item) -> bool:
     """Adverbs and floating quantifiers ("two cats, *each* on a chair") change no attachment."""
     if isinstance(item, Phrase):
-        return item.head.text not in ("each", "both", "all")
+        floating = (
+            item.elliptical
+            and item.opener.text in ("each", "both", "all")
+            and item.head.kind is not Kind.NUMBER
+        )
+        return not floating and item.head.text not in ("each", "both", "all")
     return kind_of(item) is not Kind.ADVERB or text_of(item) in en.ABSENT
 
 

@@ -18,12 +18,14 @@ def _nouns(name: str) -> frozenset[str]:
     return frozenset(form for noun in _words("nouns", name) for form in (noun, *plurals(noun)))
 
 
-def _verbs(name: str) -> frozenset[str]:
-    def forms(verb: str) -> list[str]:
-        stems = (verb, verb.removesuffix("e"), verb + verb[-1])
-        return [verb, *plurals(verb), *(stem + ending for stem in stems for ending in ("ing", "ed"))]
+def inflected(word: str) -> list[str]:
+    """A word's regular forms as a noun and as a verb, among some that nobody writes."""
+    stems = (word, word.removesuffix("e"), word + word[-1])
+    return [word, *plurals(word), *(stem + ending for stem in stems for ending in ("ing", "ed"))]
 
-    return frozenset(form for verb in _words("verbs", name) for form in forms(verb))
+
+def _verbs(name: str) -> frozenset[str]:
+    return frozenset(form for verb in _words("verbs", name) for form in inflected(verb))
 
 
 def _inverted(table: str) -> dict[str, str]:
@@ -69,6 +71,11 @@ ING_NOUNS = _words("words", "ing")
 ATTRIBUTIVE = _words("words", "attributive")
 UNMARKED = _words("words", "unmarked")
 PLURAL = _words("words", "plural")
+SIZES = _words("words", "size")
+QUOTING = _words("words", "quoting")
+VIEWING = _words("words", "viewing")
+REMOVING = _words("words", "removing")
+MISTAKEN = _words("words", "mistaken")
 
 COLLECTIVES = _nouns("collective")
 PORTIONS = _nouns("portion")
@@ -91,6 +98,12 @@ WORN = _nouns("worn")
 PLACES = _nouns("place")
 COMPOUND_HEADS = _nouns("compound_head")
 UNITS = _nouns("unit")
+PRINTED = _nouns("printed")
+ONLOOKERS = _nouns("onlooker")
+KEEPERS = _nouns("keeper")
+INTERIORS = _nouns("interior")
+CABIN_FITTINGS = _nouns("cabin_fitting")
+AIRLINERS = _nouns("airliner")
 PEOPLE = words_for("person")
 ANIMALS = _nouns("animal") | words_for(
     *_COCO.names[_COCO.names.index("bird") : _COCO.names.index("backpack")]
@@ -100,9 +113,11 @@ BICYCLES = words_for("bicycle")
 TRAINS = words_for("train")
 MOTORCYCLES = words_for("motorcycle")
 VEHICLES = words_for("bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat")
+ROOMY = words_for("airplane", "bus", "train", "boat")
 CALVING = _nouns("calving")
 PETS = words_for("cat", "dog")
 TOYS = words_for("teddy bear")
+OFFSPRING = _nouns("offspring") | {"calves"}
 YOUNG = _nouns("young")
 CLASS_NAMES = frozenset(form for name in _COCO.names for form in (name, *plurals(name)))
 KNOWN_NOUNS = frozenset(_COCO.phrases) | ANIMALS
@@ -114,6 +129,8 @@ VERBS = _verbs("common") | {"has", "had", "lying"}
 THING_VERBS = _verbs("thing")
 RIDING = _verbs("riding")
 SEEKING = _verbs("seeking")
+AWAITING = _verbs("awaiting")
+BOARDING = _verbs("boarding") | {"got"}
 LOOKING = _verbs("looking")
 GREETING = _verbs("greeting")
 USING = _verbs("using")

@@ -27,6 +27,8 @@ class Phrase:
     negated: bool = False
     repeats: bool = False
     position: str | None = None
+    sense: str | None = None
+    """What the rest of the caption suggests that a vague noun names; empty for nothing."""
     owner: "Phrase | None" = None
     """The car in "the car's hood" and "the hood of a car"."""
     modifiers: set[str] = field(init=False)
@@ -89,6 +91,16 @@ def text_of(item: Item) -> str:
     return item.text if isinstance(item, Word) else ""
 
 
+def neighbours(items: list[Item]) -> list[tuple[Item, Item, Phrase, Item, Item]]:
+    """Each phrase with the two items on either side."""
+    padded = [EDGE, EDGE, *items, EDGE, EDGE]
+    return [
+        (padded[at], padded[at + 1], item, padded[at + 3], padded[at + 4])
+        for at, item in enumerate(items)
+        if isinstance(item, Phrase)
+    ]
+
+
 def chunk(words: list[Word]) -> tuple[list[Item], list[Phrase]]:
     """Returns the caption as phrases and the words between them, and every phrase, nested ones included."""
     words = [*words, *[EDGE] * 8]
@@ -141,12 +153,21 @@ def _phrase_end(words: list[Word], first: int) -> int:
     while True:
         before, word, after = words[end - 1 : end + 2] if end else (EDGE, *words[:2])
         if word.kind is Kind.NOUN or (word.text == "one" and end > opened and not has_noun):
+            if has_noun and before.text in en.AGENTS and word.text in en.AGENTS and before.text not in en.KIN:
+                break  # a lost comma: "man woman and dog"
             if has_noun and words[complete - 1].plural and words[complete - 1].text not in en.ATTRIBUTIVE:
                 lost_apostrophe = words[first].text in en.SINGULAR or before.text in en.LIVING
                 if complete < end or not lost_apostrophe:
                     break
             has_noun, complete = True, end + 1
         elif word.kind is Kind.ADJECTIVE:
+            if (
+                has_noun
+                and word.text in en.COLOURS
+                and before.text in en.LIVING
+                and words[first].text in en.COLOURS
+            ):
+                break  # "brown cow white cow"
             complete = end + 1 if opened > first and not has_noun else complete
         elif word.kind is Kind.NUMBER:
             if not (end > first and (before.kind is Kind.ADJECTIVE or word.text.isdecimal())):
@@ -201,7 +222,11 @@ def _owner_is_away(owner: Phrase, owned: Phrase) -> bool:
         return False
     if owner.nature == "animal":
         return owned.noun in en.COMPOUND_HEADS
-    return owned.noun in en.PLACES or (owner.noun in en.NOMINAL_OWNERS and not owner.definite)
+    return (
+        owned.noun in en.PLACES
+        or owner.noun in en.KEEPERS
+        or (owner.noun in en.NOMINAL_OWNERS and not owner.definite)
+    )
 
 
 def _simple_phrase(words: list[Word], before: Word, after: Word) -> Phrase:

@@ -9,10 +9,13 @@ from sceneparse.scene.inflection import singulars
 from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.text import english as en
 from sceneparse.text.clauses import find_links
+from sceneparse.text.corrections import mark_corrections
 from sceneparse.text.english_model import load_tagger
 from sceneparse.text.links import Link
 from sceneparse.text.phrases import Phrase, chunk
-from sceneparse.text.reference import borrow_nouns, mark_repeats, settle_senses
+from sceneparse.text.reference import borrow_nouns, mark_repeats
+from sceneparse.text.senses import read_cues, settle_senses
+from sceneparse.text.unseen import mark_unseen
 from sceneparse.text.words import Token, WordReader, tokenize
 
 MAX_CAPTION_LENGTH = 5000
@@ -66,9 +69,13 @@ class CaptionReader:
         tokenized = [tokenize(caption) for caption in captions]
         tags = _tag([tokens for tokens in tokenized if tokens])
         for tokens in tokenized:
-            items, phrases = chunk(self._words.read(tokens, next(tags) if tokens else []))
+            words = self._words.read(tokens, next(tags) if tokens else [])
+            items, phrases = chunk(words)
             borrow_nouns(items)
             links = find_links(items)
+            read_cues(words, phrases, links)
+            mark_unseen(items, links, self._class_of)
+            mark_corrections(items, self._class_of)
             mark_repeats(items, phrases, self._class_of)
             yield Reading(phrases, links)
 
@@ -78,15 +85,17 @@ class CaptionReader:
             return None
         if not phrase.real or (phrase.noun in en.IDIOMS and phrase.noun not in known):
             return None
+        if phrase.sense is not None:
+            return known.get(phrase.sense) or self._class_named(phrase.head.last)
         if phrase.noun in en.NARROW and phrase.noun not in known:
-            index = known.get(phrase.head.last)
-            is_named = index and self.vocabulary.names[index].lower() in (
-                phrase.head.last,
-                *singulars(phrase.head.last),
-            )
-            return index if is_named else None
+            return self._class_named(phrase.head.last)
         words = phrase.noun.split()
         return known.get(phrase.noun) or known.get("".join(words)) or known.get(words[-1])
+
+    def _class_named(self, noun: str) -> int | None:
+        """The class whose own name this is. A class "table" has every table; "dining table" does not."""
+        index = self.vocabulary.phrases.get(noun)
+        return index if index and self.vocabulary.names[index].lower() in (noun, *singulars(noun)) else None
 
     def _describe(
         self, reading: Reading, index: int, caption: str, mentions: list[Mention], relations: list[Relation]

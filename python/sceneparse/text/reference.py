@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sceneparse.scene.inflection import singulars
 from sceneparse.text import english as en
-from sceneparse.text.phrases import Item, Phrase, kind_of, text_of
+from sceneparse.text.phrases import Item, Phrase, kind_of, neighbours, text_of
 from sceneparse.text.words import EDGE, Kind
 
 _REACH = 12
@@ -12,30 +12,13 @@ _REACH = 12
 _BIKES = {"bike", "bikes"}
 _SCENERY = en.WORN | en.PLACES | en.BODY_PARTS
 _INCLUDING = ("including", "such as")
-# A vague noun, the words that confirm its usual sense, and those that give it another.
-_SENSES = (
-    (_BIKES, en.BICYCLES, en.MOTORCYCLES),
-    ({"table", "tables"}, en.words_for("dining table"), en.NARROW - {"eyeglasses"}),
-    ({"computer", "computers"}, en.words_for("tv"), en.words_for("laptop")),
-    ({"calf", "calves"}, en.words_for("cow"), en.CALVING - en.words_for("cow")),
-)
 _HAULING = ("with", "pulling", "pulls", "hauling", "hauls", "has", "towing")
-
-
-def _neighbours(items: list[Item]) -> list[tuple[Item, Item, Phrase, Item, Item]]:
-    """Each phrase with the two items on either side."""
-    padded = [EDGE, EDGE, *items, EDGE, EDGE]
-    return [
-        (padded[at], padded[at + 1], item, padded[at + 3], padded[at + 4])
-        for at, item in enumerate(items)
-        if isinstance(item, Phrase)
-    ]
 
 
 def borrow_nouns(items: list[Item]) -> None:
     """Gives the right noun to phrases whose own is missing or misleads."""
     earlier: list[tuple[Phrase, str]] = []
-    for previous, before, phrase, after, following in _neighbours(items):
+    for previous, before, phrase, after, following in neighbours(items):
         recent = earlier[-_REACH:]
         partner = following if kind_of(after) is Kind.AND and isinstance(following, Phrase) else None
         if (
@@ -77,7 +60,10 @@ def _fill_ellipsis(phrase: Phrase, before: Item, after: Item, earlier: list[tupl
     counted = phrase.opener.kind is Kind.NUMBER and (
         kind_of(before) in (Kind.AND, Kind.COMMA, Kind.SUBORDINATOR, Kind.BE) or text_of(before) == "with"
     )
-    if not earlier or not phrase.real or not (stands_in or counted):
+    is_age = (
+        kind_of(before) is kind_of(after) is Kind.COMMA and phrase.head.text.isdecimal()
+    )  # "a girl, 5, ..."
+    if not earlier or not phrase.real or not (stands_in or counted) or is_age:
         return
     things = [(each, link) for each, link in earlier if each.noun not in _SCENERY] or earlier
     parallel = [each for each, link in things if link == text_of(before) and link not in ("", "and", ",")]
@@ -101,7 +87,8 @@ def _find_species(phrase: Phrase, partner: Phrase | None, earlier: list[Phrase])
     """Reads "a mother and baby elephant" and "a cow with her baby" as animals only."""
     if partner and partner.nature == "animal":
         shares_noun = partner.modifiers & en.KIN or (partner.noun in en.KIN and partner.noun != phrase.noun)
-        if shares_noun and partner.opener.kind is not Kind.POSSESSIVE:
+        owned = partner.opener.kind is Kind.POSSESSIVE
+        if (shares_noun and not owned) or (phrase.noun == "mother" and partner.noun in en.OFFSPRING):
             phrase.noun = partner.noun
             return
     animals = [each for each in earlier if each.nature == "animal"]
@@ -115,6 +102,11 @@ def _find_species(phrase: Phrase, partner: Phrase | None, earlier: list[Phrase])
     paired = (
         alone and bool(animals[-1].modifiers & en.KIN) and phrase.noun not in ("child", "kid", "children")
     )
+    # "A duck and babies", "a lion and a female"
+    bare = phrase.opener is phrase.head or phrase.noun in ("male", "female")
+    paired |= (
+        alone and bare and animals[-1].noun not in en.PETS and phrase.noun in en.YOUNG | {"male", "female"}
+    )
     if (
         (owned and ((phrase.noun != "family" and animals[-1].noun not in en.PETS) or phrase.noun in en.YOUNG))
         or paired
@@ -123,26 +115,9 @@ def _find_species(phrase: Phrase, partner: Phrase | None, earlier: list[Phrase])
         phrase.noun = animals[-1].noun
 
 
-def settle_senses(captions: list[list[Phrase]]) -> None:
-    """Reads a vague noun by the photo's other captions: a "bike" is a motorcycle if they all say so."""
-    nouns = [{each.noun for each in phrases if each.real and not each.negated} for phrases in captions]
-    for vague, usual, other in _SENSES:
-        telling = [each for each in nouns if each & other]
-        if (
-            not telling
-            or any(each & vague for each in telling)
-            or any((each - vague) & usual for each in nouns)
-        ):
-            continue
-        for phrases in captions:
-            for phrase in phrases:
-                if phrase.noun in vague and phrase.modifiers.isdisjoint(("dining", "dinner", "kitchen")):
-                    phrase.noun = min(telling[0] & other)
-
-
 def mark_repeats(items: list[Item], phrases: list[Phrase], class_of: Callable[[Phrase], int | None]) -> None:
     """Marks the phrases whose objects an earlier phrase of the same class has counted."""
-    surroundings = {phrase: (previous, before) for previous, before, phrase, _, _ in _neighbours(items)}
+    surroundings = {phrase: (previous, before) for previous, before, phrase, _, _ in neighbours(items)}
     for at, item in enumerate(items):
         if isinstance(item, Phrase) and item.count > 1 and class_of(item):
             for member in _members(item, items[at + 1 : at + 2 * _REACH], class_of):

@@ -51,7 +51,7 @@ _FIXED = (
     | dict.fromkeys(en.PREPOSITIONS, Kind.PREPOSITION)
     | dict.fromkeys(en.NUMBERS, Kind.NUMBER)
     | dict.fromkeys(("close up", "no one", "nobody", "t shirt", "bird s eye", "others", "ones"), Kind.NOUN)
-    | dict.fromkeys(("has", "have", "had"), Kind.VERB)
+    | dict.fromkeys(("has", "have", "had", "get rid of"), Kind.VERB)
     | _PUNCTUATION
 )
 OPENERS = (Kind.DETERMINER, Kind.POSSESSIVE, Kind.NUMBER)
@@ -185,6 +185,8 @@ class WordReader:
         expects_noun = (
             before.kind in (*OPENERS, Kind.GENITIVE) or (before.kind is Kind.ADJECTIVE and opening < at - 1)
         ) and before.text not in ("one", "another", "both", "all", "each", "other")
+        if word.text in en.REMOVING and (before.kind is Kind.STOP or before.text == "please"):
+            return Kind.VERB
         if word.text in en.ALSO_ADJECTIVES:
             return Kind.ADJECTIVE if _is_adjective(words, at, opening) else Kind.NOUN
         if word.text in en.COLOURS or (before.kind is Kind.NOUN and word.text in en.COMPOUNDING and goes_on):
