@@ -4,7 +4,7 @@ import torch
 from PIL import Image, ImageCms
 
 from sceneparse.data import images
-from sceneparse.data.files import claim_folder
+from sceneparse.data.files import rebuilding
 from sceneparse.data.images import find_images, image_shape, read_image, read_preview
 
 # Four flat quarters, which lossy formats keep and every turn or flip changes.
@@ -139,8 +139,9 @@ def test_a_hundred_megapixels_open_and_more_than_the_limit_do_not(tmp_path):
 def test_only_photos_are_found(tmp_path):
     photos = ["a.JPG", "b.png", "face_mask.png", "masks/surgical.png", "sub folder/c.jpeg"]
     others = ["a.mask.png", "a.overlay.png", "a.txt", "._a.JPG", ".git/x.png", "__MACOSX/a.jpg"]
-    others += ["masks/b.png", "sub folder/c_mask.png", "review/photos/1.jpg"]
-    claim_folder(tmp_path / "review", "report")
+    others += ["masks/b.png", "sub folder/c_mask.png"]
+    with rebuilding(tmp_path / "review", "report") as folder:
+        (folder / "1.jpg").touch()
     for name in photos + others:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()

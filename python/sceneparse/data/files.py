@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,18 +72,33 @@ def read_json(path: str | os.PathLike[str]) -> Any:
         raise ValueError(f"{path}: not valid JSON: {error}") from error
 
 
-def claim_folder(folder: Path, purpose: str) -> None:
-    """Marks a new or empty folder as written by us for `purpose`. Refuses any other that is not so marked."""
-    if read_lines(folder / _MARK) == (purpose,):
-        return
-    if is_claimed(folder) or (folder.is_dir() and any(folder.glob("[!.]*"))):
+@contextmanager
+def rebuilding(folder: Path, purpose: str) -> Iterator[Path]:
+    """Yields an empty folder whose content takes the place of `folder`'s if the block ends without an error.
+
+    `folder` must be new, empty, or built earlier for the same `purpose` and untouched since: people correct
+    exported labels in place, and that work must not be lost.
+    """
+    mark, draft = folder / _MARK, folder / f"{_MARK}.part"
+    old = list(folder.glob("[!.]*"))
+    if old and read_lines(mark) != (purpose,):
         raise ValueError(f"{folder}: holds other files than an earlier {purpose}; choose a new folder")
-    write_bytes(folder / _MARK, f"{purpose}\n".encode())
-
-
-def is_claimed(folder: Path) -> bool:
-    """Whether a folder is one of our exports or review pages, whose pictures are copies."""
-    return (folder / _MARK).is_file()
+    for path in (path for top in old for path in (top, *top.rglob("[!.]*"))):
+        if not path.is_dir() and path.lstat().st_mtime_ns > mark.stat().st_mtime_ns:
+            raise ValueError(f"{path}: added or changed since the {purpose}; choose a new folder")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        new = list(draft.iterdir())
+        write_bytes(mark, f"{purpose}\n".encode())
+        (draft / ".old").mkdir()
+        for path in old:
+            path.rename(draft / ".old" / path.name)
+        for path in new:
+            path.rename(folder / path.name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def walk(folder: Path) -> Iterator[Path]:
@@ -100,7 +116,7 @@ def walk(folder: Path) -> Iterator[Path]:
                 continue
             if not entry.is_dir():
                 yield path
-            elif not is_claimed(path):
+            elif not (path / _MARK).is_file():
                 yield from visit(path, (*above, real))
 
     return visit(folder, tuple(folder.resolve().parents))

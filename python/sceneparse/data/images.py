@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from sceneparse.data.files import walk
-from sceneparse.scene.objects import Pixels
+from sceneparse.scene.objects import Pixels, as_array
 
 ImageSource = str | os.PathLike[str] | Image.Image | ArrayLike
 
@@ -27,6 +27,11 @@ IMAGE_SUFFIXES = frozenset(
 
 _MASK_FOLDERS = frozenset(
     {"annotations", "labels", "mask", "masks", "segmentationclass", "segmentationobject"}
+)
+_RESULT_ENDINGS = (
+    (".overlay.png", ".mask.png"),
+    (".detections.png", ".table.png", ".entropy.png", ".questions.gif"),
+    (".window.png",),
 )
 _MASK_ENDING = re.compile(r"[._-]mask$", re.IGNORECASE)
 
@@ -43,9 +48,7 @@ def find_images_and_masks(folder: Path) -> dict[Path, Path | None]:
     photos: dict[Path, Path | None] = {}
     masks = []
     for path in walk(folder):
-        if path.suffix.lower() not in IMAGE_SUFFIXES or path.name.endswith(".overlay.png"):
-            continue
-        if path.name.endswith(".mask.png") and path.with_name(f"{path.name[:-9]}.overlay.png").exists():
+        if path.suffix.lower() not in IMAGE_SUFFIXES or _is_result(path):
             continue
         folders = {part.lower() for part in path.parts[len(folder.parts) : -1]}
         if path.suffix.lower() == ".png" and (folders & _MASK_FOLDERS or _MASK_ENDING.search(path.stem)):
@@ -63,6 +66,15 @@ def find_images_and_masks(folder: Path) -> dict[Path, Path | None]:
         elif not mask.name.endswith(".mask.png"):
             photos[mask] = None
     return dict(sorted(photos.items()))
+
+
+def _is_result(path: Path) -> bool:
+    """Whether a picture was written by `parse` or `pursue`, which always write the first of their set."""
+    return any(
+        path.name.endswith(ending) and path.with_name(path.name.removesuffix(ending) + endings[0]).exists()
+        for endings in _RESULT_ENDINGS
+        for ending in endings
+    )
 
 
 @contextmanager
@@ -141,11 +153,7 @@ def _eight_bit(array: NDArray[Any]) -> Pixels:
 
 
 def _from_array(source: Any) -> Image.Image:
-    tensor = hasattr(source, "detach")
-    if tensor:
-        source = source.detach().cpu()
-        source = source.float() if source.is_floating_point() else source
-    array = np.asarray(source)
+    array, tensor = as_array(source), hasattr(source, "detach")
     given = f"{array.dtype} {array.shape}"
     if array.ndim == 4 and len(array) == 1:
         array = array[0]

@@ -81,17 +81,23 @@ def find_results(folder: Path) -> Iterator[tuple[Path, Any]]:
                     raise
                 continue
             if isinstance(content, dict) and {"format_version", "objects"} <= content.keys():
+                _check_version(path, content)
                 yield path, content
 
 
+def _check_version(path: str | os.PathLike[str], content: Any) -> None:
+    with naming_result(path):
+        newer = content["format_version"] > FORMAT_VERSION
+    if newer:
+        raise ValueError(f"{path}: written by a newer sceneparse; upgrade to read it")
+
+
 @contextmanager
-def reading_result(path: str | os.PathLike[str], content: Any) -> Iterator[None]:
-    """Checks a result's version, and turns a missing or wrong field within the block into a ValueError."""
+def naming_result(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turns a missing or wrong field within the block into a ValueError that names the result."""
     try:
-        if content["format_version"] > FORMAT_VERSION:
-            raise ValueError(f"{path}: written by a newer sceneparse; upgrade to read it")
         yield
-    except (KeyError, TypeError, IndexError) as error:
+    except (LookupError, TypeError, ValueError) as error:
         raise ValueError(f"{path}: not a parse result: missing or wrong {error}") from error
 
 
@@ -108,7 +114,8 @@ def objects_from_json(items: list[Any], shape: tuple[int, int]) -> Objects:
 def read_scene(path: str | os.PathLike[str]) -> Scene:
     """Reads a scene from its JSON file and the mask beside it."""
     content = read_json(path)
-    with reading_result(path, content):
+    _check_version(path, content)
+    with naming_result(path):
         shape = (content["height"], content["width"])
         return Scene(
             tuple(content["classes"]),

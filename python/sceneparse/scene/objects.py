@@ -100,6 +100,14 @@ class Objects:
         )
 
 
+def as_array(values: Any) -> NDArray[Any]:
+    """An array, also from a tensor that is on a GPU, in bfloat16 or part of a gradient's graph."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() else values
+    return np.asarray(values)
+
+
 def window(box: Floats, shape: tuple[int, ...]) -> tuple[slice, slice]:
     """The rows and columns that a box touches in an image of `shape`: always at least one pixel."""
     x0, y0 = (int(min(max(edge, 0), size - 1)) for edge, size in zip(box[:2], shape[1::-1], strict=True))
