@@ -12,6 +12,7 @@ namespace {
 
 // Index order is kinder to the cache, so it stands unless a variable has more parents than in a grid.
 constexpr int kMaxGridParents = 4;
+constexpr double kStableEcho = 1.5;
 constexpr double kMinCount = 1e-6;
 constexpr double kMaxCount = 1e6;
 // Counting numbers are stored as floats, so sums that should be 1 miss it by this much.
@@ -94,7 +95,7 @@ class Linker {
     MessageLayout& layout = plan_.layout;
     layout.switches = lines_ * kLine;
     layout.members = layout.switches + plan_.switches.rho.size();
-    layout.size = layout.members + member_slots_;
+    layout.size = layout.hubs = layout.members + member_slots_;
     require(lines_ <= UINT32_MAX, "the messages would take ", layout.size * sizeof(double), " bytes");
   }
 
@@ -234,9 +235,11 @@ struct Load {
   double all = 0;
   double earlier = 0;
   double later = 0;
+  double echo = 0;
 
   void add(double rho, bool has_earlier, bool has_later) {
     all += rho;
+    echo += rho * (1 - rho);
     earlier += has_earlier ? rho : 0;
     later += has_later ? rho : 0;
   }
@@ -275,7 +278,7 @@ Plan::Plan(const Graph& graph, Schedule schedule, const Entropy* entropy)
     : schedule(schedule), soft(entropy != nullptr) {
   const bool named = soft && entropy->factor_counts.empty();
   const bool ones = named && entropy->counting == Counting::kOnes;
-  Order order = sparse_order(graph, named && entropy->counting == Counting::kTreeReweighted);
+  Order order = sparse_order(graph, soft && (!named || entropy->counting == Counting::kTreeReweighted));
   const bool forest = order.max_parents <= 1;
   exact = forest && (!soft || (named && !ones));
   const std::vector<float> counts = factor_counts(graph, entropy, order);
@@ -295,6 +298,12 @@ Plan::Plan(const Graph& graph, Schedule schedule, const Entropy* entropy)
     node.label_offset = graph.label_offsets()[node.variable];
     node.scale = 1 / total;
     node.residual = total - load.earlier;
+    node.hub = -1;
+    if (load.echo > kStableEcho) {
+      node.hub = static_cast<int>(hubs.size());
+      hubs.push_back({layout.size, load.echo});
+      layout.size += 2 * node.num_labels + 1;
+    }
     gives_bound = gives_bound && node.residual > -kRounding;
     max_total = std::max(max_total, total);
     max_labels = std::max(max_labels, pad_to_line(node.num_labels));

@@ -45,6 +45,7 @@ struct Node {
   int switches;
   int switch_split;
   int memberships;
+  int hub;  ///< Its index in `hubs`, or -1.
   double scale;
   double residual;
 };
@@ -94,10 +95,18 @@ struct Member {
   std::size_t slot;  ///< m; lambda follows.
 };
 
-/// Where the three sorts of message lie in one buffer.
+/// A variable whose factors echo its belief back, negated and amplified by up to `gain` = sum rho_f (1 -
+/// rho_f), so that plain updates can oscillate. Its forward steps are shortened while they do.
+struct Hub {
+  std::size_t slot;  ///< The belief it last sent, the step that it last wanted, and 1 - the share it took.
+  double gain;
+};
+
+/// Where the sorts of message lie in one buffer: edges, switches, members and hubs.
 struct MessageLayout {
   std::size_t switches = 0;
   std::size_t members = 0;
+  std::size_t hubs = 0;
   std::size_t size = 0;
   /// Tells apart plans whose messages have different meanings.
   std::uint64_t fingerprint = 0;
@@ -126,6 +135,7 @@ struct Plan {
   Buffer<Edge> edges;
   std::vector<PairTable> pair_tables;
   Switches switches;
+  std::vector<Hub> hubs;
   std::vector<Clique> cliques;
   std::vector<Member> members;   ///< By clique, then by position in its scope.
   std::vector<int> visits;       ///< By clique, the positions in sweep order.

@@ -92,7 +92,7 @@ void Propagator::run(const Sweep& sweep, Pass pass) {
         std::max(change_of(worker), kernel(sweep, pass, begin, end, &scratch_[worker * scratch_stride_]));
   };
   wavefront_.run(pass != Pass::kBackward, std::cref(body));
-  change_ = 0;
+  if (pass == Pass::kForward) change_ = 0;
   for (int worker = 0; worker < wavefront_.threads(); ++worker) {
     change_ = std::max(change_, std::exchange(change_of(worker), 0));
   }
@@ -124,7 +124,7 @@ void Propagator::add_expectations(std::span<double> expected) {
 
 double Propagator::decode(std::vector<int>& labels) {
   labels.resize(plan_.num_nodes());
-  decoded_members_.assign(sweep_.messages + plan_.layout.members, sweep_.messages + plan_.layout.size);
+  decoded_members_.assign(sweep_.messages + plan_.layout.members, sweep_.messages + plan_.layout.hubs);
   Sweep sweep = sweep_;
   sweep.labels = labels.data();
   sweep.trace = decoded_members_.data();

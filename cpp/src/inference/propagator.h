@@ -29,7 +29,8 @@ class Propagator {
   /// Returns the dual. With `record`, and no damping, `add_expectations` or `reparametrization` may follow.
   double backward(bool record = false);
 
-  /// Above temperature 0: the marginals after the last backward pass, and the most that one moved in it.
+  /// Above temperature 0: the marginals after the last backward pass, and the most one moved in that
+  /// iteration.
   [[nodiscard]] Buffer<double>& marginals() { return marginals_; }
   [[nodiscard]] double change() const { return change_; }
   /// Adds each parameter's probability of being picked.

@@ -147,6 +147,33 @@ SCENEPARSE_INLINE double push_edge(const Sweep& sweep, const Node& node, int siz
   return delta;
 }
 
+// Moves a hub's belief only part of the way from the one it last sent: half as far when it has turned back.
+// Returns how far it still has to go, in probability.
+[[gnu::noinline]] double steady(const Sweep& sweep, const Node& node, double* belief) {
+  const Hub& hub = sweep.plan->hubs[node.hub];
+  double* sent = sweep.messages + hub.slot;
+  double* wanted = sent + node.num_labels;
+  double& held_back = wanted[node.num_labels];
+  const double top = *std::max_element(belief, belief + node.num_labels);
+  double agreement = 0;
+  for (int k = 0; k < node.num_labels; ++k) {
+    const double step = belief[k] - top - sent[k];
+    agreement += step * std::exchange(wanted[k], step);
+  }
+  const double share = std::clamp((1 - held_back) * (agreement < 0 ? 0.5 : 1.25), 1 / (1 + hub.gain), 1.0);
+  held_back = 1 - share;
+  for (int k = 0; k < node.num_labels; ++k) sent[k] += share * wanted[k];
+  const double sent_top = *std::max_element(sent, sent + node.num_labels);
+  double lag = 0;
+  for (int k = 0; k < node.num_labels; ++k) {
+    sent[k] -= sent_top;
+    lag = std::max(lag, std::abs(std::exp(sent[k] / sweep.temperature) -
+                                 std::exp((belief[k] - top) / sweep.temperature)));
+    belief[k] = sent[k];
+  }
+  return lag;
+}
+
 // Stores a node's marginal, raises `change` to how far it moved, and returns smax(scale B).
 SCENEPARSE_INLINE double normalise(const Sweep& sweep, const Node& node, int size, Scratch scratch,
                                    Vec& change) {
@@ -176,8 +203,9 @@ SCENEPARSE_INLINE void visit(const Sweep& sweep, int rank, int size, Scratch scr
   }
   if (has_cliques) {
     dual += pull_cliques<kSoft>(sweep, node, sweep.messages + sweep.plan->layout.members, kForward, scratch);
-    push_cliques(sweep, node, scratch.belief);
   }
+  if (kSoft && kForward && node.hub >= 0) change = max(change, splat(steady(sweep, node, scratch.belief)));
+  if (has_cliques) push_cliques(sweep, node, scratch.belief);
   const int last_edge = kForward ? next.edges : node.edge_split;
   for (int i = kForward ? node.edge_split : node.edges; i < last_edge; ++i) {
     dual += push_edge<kSoft>(sweep, node, size, i, record, scratch);

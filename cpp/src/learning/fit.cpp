@@ -2,8 +2,10 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <deque>
+#include <utility>
 
 #include "sceneparse/graph/deadline.h"
 #include "sceneparse/graph/require.h"
@@ -14,10 +16,11 @@ namespace {
 using Vector = Eigen::ArrayXd;
 using Evaluate = std::function<Evaluation(const Query&)>;
 
-constexpr int kMaxSweeps = 32;
+constexpr int kMaxSweeps = 4;
 constexpr int kConvergedSweeps = 1000;
-constexpr int kWindow = 5;
 constexpr double kCooling = 0.25;
+// Progress is judged by the mean objective over this many steps.
+constexpr int kWindow = 10;
 
 double dot(const Vector& a, const Vector& b) { return a.matrix().dot(b.matrix()); }
 
@@ -37,41 +40,39 @@ struct Point {
 // The L-BFGS estimate of the inverse Hessian, built on the diagonal that comes with each point.
 class InverseHessian {
  public:
-  void learn(const Point& from, const Point& to) {
-    Pair pair{to.weights - from.weights, to.gradient - from.gradient, 0};
-    pair.product = dot(pair.step, pair.change);
-    // Latent variables and lagging messages can both bend the objective the wrong way.
-    if (!(pair.product > 1e-4 * std::sqrt(dot(pair.step, pair.step * to.curvature) *
-                                          dot(pair.change, pair.change / to.curvature)))) {
-      return;
-    }
-    pairs_.push_front(std::move(pair));
-    // A long memory costs little next to inference, unless there are very many weights.
-    if (std::ssize(pairs_) > std::clamp<Eigen::Index>(2'000'000 / to.weights.size(), 10, 100))
-      pairs_.pop_back();
+  // `predicted` is the change of gradient that the estimate so far gives for the step.
+  void learn(Vector step, Vector change, const Vector& predicted) {
+    // Latent variables and lagging messages can both bend the objective the wrong way. Powell's damping keeps
+    // a fifth of the predicted curvature.
+    const double expected = dot(step, predicted);
+    const double found = dot(step, change);
+    if (found < 0.2 * expected)
+      change = predicted + 0.8 * expected / (expected - found) * (change - predicted);
+    const double product = dot(step, change);
+    if (!(product > 0)) return;
+    const std::size_t memory = step.size() > 100'000 ? 10 : 30;
+    pairs_.push_front({std::move(step), std::move(change), product});
+    if (pairs_.size() > memory) pairs_.pop_back();
   }
-
-  void forget() { pairs_.clear(); }
-  [[nodiscard]] bool empty() const { return pairs_.empty(); }
 
   // Minus the inverse Hessian times the gradient, within the weights where `movable` is 1.
   [[nodiscard]] Vector direction(const Point& at, const Vector& movable) const {
     Vector result = -at.gradient * movable;
     std::vector<double> shares(pairs_.size());
-    std::vector<double> products(pairs_.size());
+    std::vector<double> inverses(pairs_.size());
     double scale = 0;
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
       const Vector change = pairs_[i].change * movable;
-      products[i] = dot(pairs_[i].step, change);
-      if (products[i] <= 0.1 * pairs_[i].product)
-        products[i] = INFINITY;  // It says little about these weights.
-      if (scale == 0) scale = std::isinf(products[i]) ? 0 : products[i] / dot(change, change / at.curvature);
-      shares[i] = dot(pairs_[i].step, result) / products[i];
+      const double product = dot(pairs_[i].step, change);
+      if (product <= 0.1 * pairs_[i].product) continue;  // It says little about these weights.
+      if (scale == 0) scale = product / dot(change, change / at.curvature);
+      inverses[i] = 1 / product;
+      shares[i] = dot(pairs_[i].step, result) / product;
       result -= shares[i] * change;
     }
-    result *= (scale == 0 ? 0.5 : scale) / at.curvature;
+    result *= (scale == 0 ? 0.3 : scale) / at.curvature;
     for (std::size_t i = pairs_.size(); i-- > 0;) {
-      result += (shares[i] - dot(pairs_[i].change, result) / products[i]) * pairs_[i].step * movable;
+      result += (shares[i] - dot(pairs_[i].change, result) * inverses[i]) * pairs_[i].step * movable;
     }
     return result;
   }
@@ -85,6 +86,8 @@ class InverseHessian {
   std::deque<Pair> pairs_;
 };
 
+// Quasi-Newton steps in a trust region. Each evaluation also advances the messages, so the objective at one
+// point drifts, and a line search that demands a fall would stall.
 class Learner {
  public:
   Learner(const Evaluate& evaluate, const std::vector<double>& weights, const FitOptions& options)
@@ -106,15 +109,20 @@ class Learner {
   // Minimises at one temperature, and returns whether it converged.
   bool descend(double temperature, double tolerance) {
     query_.temperature = temperature;
-    hessian_.forget();
+    hessian_ = {};
+    radius_ = INFINITY;
     point_ = probe(point_.weights);
-    std::deque<double> values{point_.value};
-    while (true) {
+    first_value_ = point_.value;
+    recent_.fill(point_.value);
+    double previous_mean = INFINITY;
+    double mean = 0;
+    for (int steps = 1, quiet = 0; quiet < 3; ++steps) {
       if (result_.iterations >= options_.max_iterations) return stop(StopReason::kIterationLimit);
       if (deadline_.expired()) return stop(StopReason::kTimeLimit);
       const double negligible = tolerance * std::abs(point_.value);
-      const bool stepped = step();
-      if (!stepped && !recover(negligible)) return true;
+      const double before = point_.value;
+      const double promised = step();
+      quiet = std::max(promised, std::abs(point_.value - before)) <= negligible / 100 ? quiet + 1 : 0;
       ++result_.iterations;
       if (options_.callback && options_.callback({result_.iterations,
                                                   deadline_.elapsed(),
@@ -124,13 +132,17 @@ class Learner {
                                                   {point_.weights.begin(), point_.weights.end()}})) {
         return stop(StopReason::kCallback);
       }
-      if (!stepped) continue;
-      values.push_back(point_.value);
-      if (values.size() <= kWindow) continue;
-      const auto [lowest, highest] = std::ranges::minmax(values);
-      if (highest - lowest <= kWindow * negligible) return true;
-      values.pop_front();
+
+      mean += point_.value / kWindow;
+      if (steps % kWindow != 0) continue;
+      if (mean > previous_mean - kWindow * negligible) {
+        // No progress, though steps promise some: the messages lag, or the objective is as smooth as it gets.
+        if (sweeps_ == kMaxSweeps || options_.inference_tolerance > 0) break;
+        sweeps_ *= 2;
+      }
+      previous_mean = std::exchange(mean, 0);
     }
+    return true;
   }
 
   FitResult finish() {
@@ -162,43 +174,35 @@ class Learner {
     return point;
   }
 
-  // A projected quasi-Newton step with a short backtracking search. Returns whether it lowered the objective.
-  bool step() {
+  // Tries one step, and returns the fall that the full quasi-Newton step promised.
+  double step() {
     const Vector movable = (point_.weights > lower_ || point_.gradient < 0).cast<double>();
     const Vector direction = hessian_.direction(point_, movable);
-    double length = 1;
-    for (int trials = hessian_.empty() ? 12 : 3; trials > 0 && !deadline_.expired(); --trials) {
-      const Vector weights = (point_.weights + length * direction).max(lower_);
-      const double promised = dot(point_.gradient, weights - point_.weights);
-      if (promised == 0) return false;
-      if (promised > 0) {
-        length *= 0.1;
-        continue;
-      }
-      Point trial = probe(weights);
-      const double change = trial.value - point_.value;
-      if (change <= 1e-4 * promised) {
-        hessian_.learn(point_, trial);
-        point_ = std::move(trial);
-        return true;
-      }
-      length *= std::clamp(promised / (2 * (promised - change)), 0.05, 0.5);
-    }
-    return false;
-  }
+    const double full_length = std::sqrt(dot(direction, direction * point_.curvature));
+    double share = full_length > radius_ ? radius_ / full_length : 1;
+    // Bounds can bend a long step uphill, but not a short one.
+    const auto clipped = [&]() -> Vector { return (share * direction).max(lower_ - point_.weights); };
+    for (int halvings = 0; halvings < 30 && dot(point_.gradient, clipped()) > 0; ++halvings) share /= 2;
+    const Vector step = clipped();
+    const double length = share * full_length;
+    const double promised = -dot(point_.gradient, direction) / 2;
 
-  // After a failed step, blames the messages if more sweeps move the objective, and otherwise the Hessian.
-  // Returns false if neither is left to blame.
-  bool recover(double negligible) {
-    if (deadline_.expired()) return true;
-    const double before = point_.value;
-    const bool can_sweep = options_.inference_tolerance == 0 && sweeps_ < kMaxSweeps;
-    sweeps_ = std::min(sweeps_ + (sweeps_ + 1) / 2, kMaxSweeps);
-    point_ = probe(point_.weights);
-    if (can_sweep && std::abs(point_.value - before) > negligible) return true;
-    if (hessian_.empty()) return false;
-    hessian_.forget();
-    return true;
+    Point trial = probe((point_.weights + step).max(lower_));
+    hessian_.learn(step, trial.gradient - point_.gradient, -share * point_.gradient * movable);
+    // While the slope has barely turned, a convex objective has fallen, whatever the drifting value says.
+    const bool overshot = dot(trial.gradient, step) > -0.5 * dot(point_.gradient, step);
+    if (trial.value <= (overshot ? std::ranges::max(recent_) : std::max(first_value_, point_.value))) {
+      point_ = std::move(trial);
+      radius_ = overshot ? length : std::max(std::isinf(radius_) ? 0 : radius_, 3 * length);
+    } else {
+      radius_ = 0.3 * length;
+      if (++rejections_ < 2) return promised;
+      point_ = probe(point_.weights);
+    }
+    rejections_ = 0;
+    std::ranges::rotate(recent_, recent_.begin() + 1);
+    recent_.back() = point_.value;
+    return promised;
   }
 
   const Evaluate& evaluate_;
@@ -211,6 +215,10 @@ class Learner {
   int sweeps_ = 1;
   Point point_;
   InverseHessian hessian_;
+  double radius_ = 0;  // In the norm of the curvature.
+  int rejections_ = 0;
+  double first_value_ = 0;
+  std::array<double, 3> recent_{};
   FitResult result_{.weights = {}, .stop_reason = StopReason::kConverged};
 };
 
@@ -225,7 +233,7 @@ FitResult fit(const Evaluate& evaluate, const std::vector<double>& weights, cons
   const double target = options.temperature > 0 ? options.temperature : kHingeTemperature;
   double temperature = 1;
   while (temperature > 2 * target) {
-    if (!learner.descend(temperature, std::max(options.tolerance, 1e-3))) return learner.finish();
+    if (!learner.descend(temperature, 10 * options.tolerance)) return learner.finish();
     temperature *= kCooling;
   }
   learner.descend(target, options.tolerance);

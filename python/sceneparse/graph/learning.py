@@ -146,7 +146,7 @@ def fit(
         temperature: 1 is the log-loss, and 0 the structured hinge.
         counting: as in `sum_product`, but "tree_reweighted" by default, which keeps the problem convex.
         max_iterations: 500 weight steps.
-        tolerance: 1e-6. Stops once steps lower the objective by less than this share of it.
+        tolerance: 1e-4. Stops once steps lower the objective by less than this share of it.
         inference_tolerance: if given, inference runs to this tolerance in every step, which is slower.
         callback: called with a FitProgress after each step; returns True to stop.
     """

@@ -30,7 +30,7 @@ struct FitOptions {
   int max_iterations = 500;
   double time_limit = std::numeric_limits<double>::infinity();
   /// Stop once a step lowers the objective by less than this share of it, on average over several steps.
-  double tolerance = 1e-6;
+  double tolerance = 1e-4;
   /// 0 interleaves a few sweeps with each weight step. Above 0, inference runs to this tolerance in every
   /// step.
   double inference_tolerance = 0;
