@@ -45,6 +45,7 @@ FORMS = {
         header=("file_name", "caption 1", "caption 2"), rows=[(n, *c) for n, c in CLEAN.items()]
     ),
     "pandas.csv": table(header=("file_name", "captions"), rows=[(n, repr(c)) for n, c in CLEAN.items()]),
+    "row numbers.csv": table(header=("#", "file_name", "text"), rows=[("1", *row) for row in ROWS]) + "4,,\n",
     "joined.csv": table(rows=ROWS[:1]) + table(rows=ROWS[1:]),
     "backslashes.csv": table().replace("/", "\\"),
     "caption.jsonl": lines({"file_name": name, "caption": caption} for name, caption in ROWS),

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 COMMANDS = {
     "demo": "parse a sample photo with its caption",
     "parse": "parse photos, with or without captions",
+    "report": "write a page on which to review results",
     "export": "write results as a COCO, VOC or YOLO data set",
     "text": "show the counts and relations that sentences state",
     "train": "train a model on your own data",

@@ -47,6 +47,8 @@ def read_captions(path: Path) -> dict[str, Captioned]:
         cells = list(values)
         name_column, caption_columns, type_column = _columns(tuple(keys))
         if name_column is None or not str(cells[name_column] or "").strip():
+            if name_column is not None and not any(cells[column] for column in caption_columns):
+                continue
             raise ValueError(f"{path}: {place} has no file_name")
         photo = photos.setdefault(str(cells[name_column]).strip().replace("\\", "/"), Captioned())
         captioned |= bool(caption_columns) or type_column is not None
@@ -104,7 +106,10 @@ def _texts(value: Any) -> list[Any]:
 
 def _rows(path: Path) -> Iterator[_Row]:
     text = read_text(path)
-    if path.suffix.lower() in (".csv", ".tsv") or not re.match(r"\s*[\[{]", text):
+    if not text.strip():
+        return
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv") or not ("json" in suffix or text.lstrip()[0] in "[{"):
         yield from _table_rows(path, text)
         return
     for place, row in _json_rows(path, text):
@@ -130,6 +135,8 @@ def _json_rows(path: Path, text: str) -> Iterator[tuple[str, Any]]:
         yield from values
     elif isinstance(content, list):
         yield from ((f"item {number}", row) for number, row in enumerate(content, 1))
+    elif not isinstance(content, dict):
+        yield from values
     elif "annotations" in content or "images" in content:
         yield from _coco_rows(path, content)
     else:
@@ -147,8 +154,6 @@ def _coco_rows(path: Path, content: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _table_rows(path: Path, text: str) -> Iterator[_Row]:
-    if not text.strip():
-        return
     delimiter, start = _find_header(path, text)
     lines = islice(io.StringIO(text), start, None)
     table = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)

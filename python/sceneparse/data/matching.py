@@ -28,7 +28,7 @@ def _some(names: Sequence[object]) -> str:
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
-    """The path from the root, without `..`. Links keep their names, as captions use those."""
+    """The path from the root, without `..`. Links keep the names that captions use."""
     return Path(os.path.normpath(Path(path).absolute()))
 
 
@@ -85,7 +85,7 @@ def match_captions(
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 class PhotoIndex:

@@ -3,9 +3,12 @@
 import colorsys
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
+from unicodedata import normalize
 
 import numpy as np
+from anyascii import anyascii
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from sceneparse.scene.description import Description
@@ -16,6 +19,8 @@ Colour = tuple[int, int, int]
 _SMALLEST, _LARGEST = 640, 1600
 _INK, _PAPER = (235, 235, 235), (28, 30, 34)
 _CAPTION_LINES = 12
+# The usual fonts of Linux, Windows and macOS. Pillow's own, the last resort, has no accents.
+_FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "segoeui.ttf", "Arial Unicode.ttf", "Arial.ttf")
 
 
 def class_colours(names: Sequence[str]) -> dict[str, Colour]:
@@ -35,19 +40,38 @@ def voc_palette() -> Pixels:
 
 @cache
 def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    for name in _FONTS:
+        with suppress(OSError):
+            return ImageFont.truetype(name, size)
     return ImageFont.load_default(size)
+
+
+@lru_cache(4096)
+def _drawable(letter: str) -> str:
+    """The letter, or its nearest in ASCII if the font would draw it as a box."""
+    shapes = [bytes(_font(24).getmask(text)) for text in (letter, "\uffff")]
+    return letter if shapes[0] != shapes[1] else anyascii(letter)
+
+
+def _printable(text: str) -> str:
+    return "".join(map(_drawable, normalize("NFC", text.encode(errors="replace").decode())))
 
 
 def _text_size(picture: Image.Image) -> int:
     return max(max(picture.size) // 48, 12)
 
 
+def canvas_size(size: tuple[int, int]) -> tuple[int, int]:
+    """The (width, height) at which a photo of `size` is fit for looking at."""
+    scale = min(max(*size, _SMALLEST), _LARGEST) / max(size)
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+
+
 def canvas(image: Pixels) -> tuple[Image.Image, float]:
     """The photo at a size fit for looking at, and the factor by which it was scaled."""
-    side = max(image.shape[:2])
-    scale = min(max(side, _SMALLEST), _LARGEST) / side
-    size = (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1))
-    return Image.fromarray(image).resize(size, Image.Resampling.BICUBIC, reducing_gap=2), scale
+    size = canvas_size((image.shape[1], image.shape[0]))
+    picture = Image.fromarray(image).resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+    return picture, max(size) / max(image.shape[:2])
 
 
 def draw_mask(picture: Image.Image, mask: Pixels, colours: Sequence[Colour]) -> None:
@@ -70,7 +94,7 @@ def draw_boxes(picture: Image.Image, objects: Objects, colours: Mapping[str, Col
         )
     taken: list[tuple[float, float, float, float]] = []
     for item in ranked:
-        text = f"{item.label} {item.score:.0%}"
+        text = f"{_printable(item.label)} {item.score:.0%}"
         width, height = draw.textlength(text, _font(size)) + size / 2, size * 1.35
         x0, y0, _, y1 = (edge * scale for edge in item.box)
         x = max(min(x0, picture.width - width), 0)
@@ -95,11 +119,11 @@ def add_captions(
         mentions = [m for m in description.mentions if m.caption == number and not m.negated]
         x, line = float(size), line + 1
         for word in re.finditer(r"\S+", caption):
-            length = font.getlength(word[0])
+            length = font.getlength(text := _printable(word[0]))
             if x > size and x + length > width - size:
                 x, line = 2.0 * size, line + 1
             named = (colours[m.label] for m in mentions if m.start < word.end() and word.start() < m.end)
-            words.append((x, line, word[0], next(named, _INK)))
+            words.append((x, line, text, next(named, _INK)))
             x += length + font.getlength(" ")
     if not words:
         return picture

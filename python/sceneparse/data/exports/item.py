@@ -61,8 +61,8 @@ class Item:
         """
         photo = Path(self.source["path"]) if self.source else None
         if not self.copied:
-            suffix = photo.suffix if photo else ".jpg"
-            return self.name.removesuffix(suffix) + suffix
+            own = photo.suffix if photo else ".jpg"
+            return self.name.removesuffix(own) + own
         if not (self.source and photo and photo.is_file()):
             raise ValueError(
                 f"{self.path}: no photo at {photo}; parse again where it is now, or use --no-photos"
