@@ -33,7 +33,7 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 
 
 def caption_files(photos: Mapping[Path, str]) -> list[Path]:
-    """The files such as `metadata.jsonl` in the photos' folders, up to the one that their names start from."""
+    """The files such as `metadata.jsonl` in the photos' folders, up to where their names start."""
     folders: set[Path] = set()
     for path, name in photos.items():
         folders.update(path.parents[: name.count("/") + 1])
