@@ -11,13 +11,14 @@ import numpy as np
 from anyascii import anyascii
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from sceneparse.scene.description import Description
+from sceneparse.scene.description import Description, Mention
 from sceneparse.scene.objects import Objects, Pixels
 
 Colour = tuple[int, int, int]
 
 _SMALLEST, _LARGEST = 640, 1600
 _INK, _PAPER = (235, 235, 235), (28, 30, 34)
+_DOUBT = (255, 90, 80)
 _CAPTION_LINES = 12
 # The usual fonts of Linux, Windows and macOS. Pillow's own, the last resort, has no accents.
 _FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "segoeui.ttf", "Arial Unicode.ttf", "Arial.ttf")
@@ -27,7 +28,11 @@ def class_colours(names: Sequence[str]) -> dict[str, Colour]:
     """A bright colour for each class. Golden-angle steps keep any few of them apart."""
     colours = {}
     for index, name in enumerate(names):
-        red, green, blue = colorsys.hsv_to_rgb(index * 0.381966 + 0.32, (0.8, 0.55, 0.68)[index % 3], 1)
+        # The offset keeps the shipped models' `person` away from the colour of skin.
+        hue, saturation = (index * 0.381966 + 0.17) % 1, (0.8, 0.62, 0.72)[index % 3]
+        if 0.58 < hue < 0.8:  # Deep blues are too dark for text.
+            saturation -= 0.17
+        red, green, blue = colorsys.hsv_to_rgb(hue, saturation, 1)
         colours[name] = (round(red * 255), round(green * 255), round(blue * 255))
     return colours
 
@@ -90,7 +95,7 @@ def draw_boxes(picture: Image.Image, objects: Objects, colours: Mapping[str, Col
     ranked = objects[np.argsort(-objects.scores, kind="stable")]
     for item in ranked:
         draw.rectangle(
-            [edge * scale for edge in item.box], outline=colours[item.label], width=max(size // 7, 1)
+            [edge * scale for edge in item.box], outline=colours[item.label], width=round(size / 8)
         )
     taken: list[tuple[float, float, float, float]] = []
     for item in ranked:
@@ -108,22 +113,28 @@ def draw_boxes(picture: Image.Image, objects: Objects, colours: Mapping[str, Col
 
 
 def add_captions(
-    picture: Image.Image, description: Description, colours: Mapping[str, Colour]
+    picture: Image.Image,
+    description: Description,
+    colours: Mapping[str, Colour],
+    doubted: Sequence[Mention] = (),
 ) -> Image.Image:
-    """The picture above its captions, with each mention in its class's colour."""
+    """The picture above its captions, with mentions in their classes' colours and `doubted` ones struck out."""
     size = _text_size(picture) + 2
     font, width = _font(size), max(picture.width, _SMALLEST // 2)
     words: list[tuple[float, int, str, Colour]] = []
+    strokes: list[tuple[float, int, float]] = []
     line = -1
     for number, caption in enumerate(description.captions[:_CAPTION_LINES]):
-        mentions = [m for m in description.mentions if m.caption == number and not m.negated]
+        mentions = [m for m in description.mentions if m.caption == number]
         x, line = float(size), line + 1
         for word in re.finditer(r"\S+", caption):
             length = font.getlength(text := _printable(word[0]))
             if x > size and x + length > width - size:
                 x, line = 2.0 * size, line + 1
-            named = (colours[m.label] for m in mentions if m.start < word.end() and word.start() < m.end)
-            words.append((x, line, text, next(named, _INK)))
+            named = next((m for m in mentions if m.start < word.end() and word.start() < m.end), None)
+            words.append((x, line, text, colours[named.label] if named and not named.negated else _INK))
+            if named in doubted:
+                strokes.append((x, line, length))
             x += length + font.getlength(" ")
     if not words:
         return picture
@@ -134,4 +145,7 @@ def add_captions(
     for x, line, text, colour in words:
         if line < lines:
             draw.text((x, picture.height + size * 0.6 + line * pitch), text, colour, font)
+    for x, line, length in strokes:
+        y = picture.height + size * 1.25 + line * pitch
+        draw.line((x, y, x + length, y), _DOUBT, round(size / 12))
     return page

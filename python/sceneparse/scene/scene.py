@@ -79,7 +79,8 @@ class Scene:
         colours = drawing.class_colours(self.classes)
         drawing.draw_mask(picture, self.mask, list(colours.values()))
         drawing.draw_boxes(picture, self.likely_objects, colours, scale)
-        return drawing.add_captions(picture, Description(self.captions, self.mentions), colours)
+        doubted = [mention for mention in self.mentions if mention.doubt >= LIKELY]
+        return drawing.add_captions(picture, Description(self.captions, self.mentions), colours, doubted)
 
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
