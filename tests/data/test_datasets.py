@@ -366,3 +366,18 @@ def test_run_lengths_are_those_of_pycocotools(seed):
     np.testing.assert_array_equal(
         decode_segmentation(run_lengths(objects, 0, SHAPE), SHAPE), objects.mask(0, SHAPE)
     )
+
+
+def test_coco_files_in_split_folders(tmp_path):
+    for split in ("train", "valid", "test"):
+        put(tmp_path / split / "a.jpg")
+        put(tmp_path / split / "_annotations.coco.json", coco([corners(*CAT)]))
+    assert [sample.image.parent.name for sample in read_dataset(tmp_path, VOC)] == ["train", "valid"]
+    assert_clean(*read_dataset(tmp_path, VOC, "test"))
+
+
+def test_a_voc_folder_among_photos_is_not_read_with_the_wrong_colours(tmp_path):
+    put(tmp_path / "a.jpg")
+    put(tmp_path / "export/SegmentationClass/a.png", MASK)
+    with pytest.raises(ValueError, match="export: a VOC data set within"):
+        read_dataset(tmp_path, VOC)

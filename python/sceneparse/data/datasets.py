@@ -10,7 +10,7 @@ import numpy as np
 
 from sceneparse.data.captions import read_captions, read_sidecar
 from sceneparse.data.coco import coco_scene_type, image_folder, read_coco
-from sceneparse.data.files import read_json
+from sceneparse.data.files import is_ours, read_json
 from sceneparse.data.images import find_images, find_images_and_masks, image_shape
 from sceneparse.data.labelme import read_labelme
 from sceneparse.data.matching import absolute, caption_files, caption_files_in, match_captions, note
@@ -20,7 +20,12 @@ from sceneparse.data.yolo import read_yolo
 from sceneparse.scene.truth import VOID, Truth
 from sceneparse.scene.vocabulary import Vocabulary
 
-_COCO_FILES = ("annotations/instances*.json", "instances*.json", "_annotations.coco.json")
+_COCO_FILES = (
+    "annotations/instances*.json",
+    "instances*.json",
+    "_annotations.coco.json",
+    "*/_annotations.coco.json",
+)
 _SPLITS = {"trainval": ("train", "val", "valid"), "val": ("val", "valid")}
 
 
@@ -93,7 +98,9 @@ def _read_folder(folder: Path, vocabulary: Vocabulary, split: str | None, defaul
     elif files := [path for pattern in _COCO_FILES for path in sorted(folder.glob(pattern))]:
         if len(files) == 1:
             return _read_file(files[0], vocabulary, whole_folder=True)
-        parts = [path.stem.partition("_")[2].rstrip("0123456789") for path in files]
+        parts = [
+            (path.stem.partition("instances_")[2] or path.parent.name).rstrip("0123456789") for path in files
+        ]
         chosen = _in_split(folder, parts, split or default_split)
         return [
             sample
@@ -129,6 +136,12 @@ def _in_split(folder: Path, parts: Sequence[str], split: str) -> list[bool]:
 
 def _read_photos(folder: Path, vocabulary: Vocabulary) -> list[Sample]:
     """The photos of a folder, each with its LabelMe, YOLO or VOC file and its mask, if it has them."""
+    if inner := next(
+        (path.parent for path in folder.glob("[!.]*/SegmentationClass") if not is_ours(path.parent)), None
+    ):
+        raise ValueError(
+            f"{inner}: a VOC data set within a folder of photos; move it out, and give it as --data"
+        )
     masks = find_images_and_masks(folder)
     boxed = {sample.image: sample for sample in read_yolo(folder, list(masks), vocabulary)}
     legend, samples = read_legend(folder, vocabulary, voc=False), []

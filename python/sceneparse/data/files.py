@@ -101,6 +101,11 @@ def rebuilding(folder: Path, purpose: str) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def is_ours(folder: Path) -> bool:
+    """Whether a folder is one of our exports or review pages, whose pictures are copies."""
+    return (folder / _MARK).is_file()
+
+
 def walk(folder: Path) -> Iterator[Path]:
     """The files under a folder, without hidden ones and without our own exports and review pages.
 
@@ -116,7 +121,7 @@ def walk(folder: Path) -> Iterator[Path]:
                 continue
             if not entry.is_dir():
                 yield path
-            elif not (path / _MARK).is_file():
+            elif not is_ours(path):
                 yield from visit(path, (*above, real))
 
     return visit(folder, tuple(folder.resolve().parents))

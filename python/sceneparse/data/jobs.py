@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from sceneparse.data.captions import read_sidecar
 from sceneparse.data.files import read_json, write_json
-from sceneparse.data.images import find_images
+from sceneparse.data.images import find_images_and_masks
 from sceneparse.data.matching import absolute, caption_files, match_captions, note
 from sceneparse.data.results import FORMAT_VERSION, file_digest, result_files
 
@@ -82,7 +82,9 @@ def plan_jobs(
     in_folders: dict[Path, str] = {}
     for given in inputs:
         if (path := absolute(given)).is_dir():
-            found = {image: image.relative_to(path).as_posix() for image in find_images(path)}
+            masks = find_images_and_masks(path)
+            note([mask.name for mask in masks.values() if mask], f"{given}: pictures taken for masks")
+            found = {image: image.relative_to(path).as_posix() for image in masks}
             if not found:
                 raise ValueError(f"{given}: no photos found")
             in_folders |= found
@@ -160,8 +162,8 @@ def _is_free(stem: Path) -> bool:
         return not (mask or json_file)
     try:
         return not json_file or not read_json(result_files(stem)[2])
-    except ValueError:
-        return True
+    except (OSError, ValueError) as error:
+        return isinstance(error, ValueError)
 
 
 def _made_from(stem: Path, image: Path, photos: Mapping[Path, str]) -> bool:

@@ -58,6 +58,9 @@ def run_job(parser: Stages, job: Job, *, force: bool = False) -> Outcome:
         return Outcome(job, "failed", job.fault)
     try:
         source = job.source(parser.fingerprint)
+    except OSError as error:
+        return Outcome(job, "failed", f"{job.image}: {error.strerror}")
+    try:
         if not force and job.reuse(source):
             return Outcome(job, "skipped")
         pixels = read_image(job.image)

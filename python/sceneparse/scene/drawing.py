@@ -118,7 +118,7 @@ def add_captions(
     colours: Mapping[str, Colour],
     doubted: Sequence[Mention] = (),
 ) -> Image.Image:
-    """The picture above its captions, with mentions in their classes' colours and `doubted` ones struck out."""
+    """The picture above its captions, with mentions in their colours and `doubted` ones struck out."""
     size = _text_size(picture) + 2
     font, width = _font(size), max(picture.width, _SMALLEST // 2)
     words: list[tuple[float, int, str, Colour]] = []
