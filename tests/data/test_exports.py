@@ -36,7 +36,7 @@ def test_training_reads_an_export_back(results, tmp_path, format):
         scene, truth = read_scene(results / f"{name}.json"), sample.truth()
         assert sample.captions == scene.captions
         assert truth.objects.labels.tolist() == ["cat", "motorcycle"]
-        np.testing.assert_allclose(truth.objects.xyxy, scene.likely_objects.xyxy, atol=1e-3)
+        np.testing.assert_allclose(truth.objects.xyxy, scene.likely_objects.xyxy, atol=0.06)
         for row, value in enumerate((3, 1)):
             assert iou(truth.mask == value, scene.object_mask(row)) >= (0.97 if format == "yolo" else 1)
 

@@ -6,8 +6,10 @@ from skimage.measure import approximate_polygon, find_contours
 
 from sceneparse.scene.objects import Flags, Floats
 
+_LEVEL = 0.55
+"""Corners lie just inside the mask, so that readers which round them down to pixels don't widen it."""
 _TOLERANCE = 0.3
-"""Pixels. An outline starts at least 0.35 from every pixel's centre, so none changes sides."""
+"""Pixels. An outline starts at least 0.31 from every pixel's centre, so none changes sides."""
 
 
 def outline(mask: Flags) -> Floats:
@@ -16,7 +18,8 @@ def outline(mask: Flags) -> Floats:
     Separate parts and holes are joined by cuts of no width, each the shortest way to the outline so far.
     """
     rings = [
-        approximate_polygon(ring, _TOLERANCE)[:-1, ::-1] - 0.5 for ring in find_contours(np.pad(mask, 1), 0.5)
+        approximate_polygon(ring, _TOLERANCE)[:-1, ::-1] - 0.5
+        for ring in find_contours(np.pad(mask, 1), _LEVEL)
     ]
     polygon, *others = sorted(rings, key=len, reverse=True) or [np.zeros((0, 2))]
     for ring in others:
