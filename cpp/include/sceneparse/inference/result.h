@@ -31,6 +31,8 @@ struct Summary {
   StopReason stop_reason = StopReason::kIterationLimit;
   /// An upper bound on the best value (MAP) or on log Z (marginals); infinite where the method gives none.
   double bound = std::numeric_limits<double>::infinity();
+  /// What gave the answer, or for MAP the bound.
+  const char* method = "belief propagation";
   int iterations = 0;
   double seconds = 0;
   /// Null unless belief propagation gave the answer.

@@ -1,0 +1,171 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "inference/branch_and_bound.h"
+#include "inference/exact.h"
+#include "inference/neighbourhood_search.h"
+#include "inference/whole_model.h"
+#include "sceneparse/inference/belief_propagation.h"
+#include "sceneparse/inference/solve.h"
+
+namespace sceneparse {
+namespace {
+
+/// Up to these, eliminating at once is faster than trying message passing first.
+constexpr std::size_t kFewLabels = 256;
+constexpr double kLittleWork = 2e4;
+
+constexpr double kFirstRoundWork = 5e5;
+constexpr double kRoundGrowth = 4;
+
+std::optional<MapResult> solve_small(const Graph& graph, const Budget& budget) {
+  if (graph.unaries().size() > kFewLabels) return std::nullopt;
+  WholeModel whole(graph);
+  if (whole.model().entries > kLittleWork) return std::nullopt;
+  EliminationOrder order = min_fill_order(whole.model(), kLittleWork);
+  if (order.work > kLittleWork) return std::nullopt;
+  const ExactElimination exact(whole.model(), std::move(order.variables), budget.entries, kLittleWork);
+  if (!exact.fits()) return std::nullopt;
+  whole.fill();
+  std::vector<int> own;
+  if (exact.maximise(own, Deadline(), 1) == kForbidden) reject_infeasible();
+  MapResult result;
+  result.labels = whole.labelling(own);
+  result.value = graph.value(result.labels);
+  result.bound = result.value;
+  result.stop_reason = StopReason::kSolved;
+  result.method = "elimination";
+  return result;
+}
+
+/// Closes the gap that message passing left, from both sides.
+class GapCloser {
+ public:
+  GapCloser(const Graph& graph, const Budget& budget, const SolveOptions& options, MapResult& result)
+      : budget_(budget),
+        tolerance_(options.tolerance),
+        result_(result),
+        random_(options.seed),
+        search_(graph, result.labels, random_) {
+    // In a large, wide model only the search can help: it takes one neighbourhood at a time.
+    if (!may_be_narrow(graph, 1e6 * budget.work(), random_)) return;
+    whole_.emplace(graph);
+    if (budget.admits(whole_->model())) {
+      whole_->fill(reparametrize(graph, *result.messages));
+    } else {
+      whole_.reset();
+    }
+  }
+
+  void run() {
+    result_.method = "search";
+    for (double work = kFirstRoundWork; !result_.exact() && !budget_.deadline.expired();) {
+      search_.run(work, budget_.deadline);
+      take_labels();
+      try {
+        if (whole_ && !result_.exact() && !budget_.deadline.expired()) try_to_prove(work);
+      } catch (const OutOfTime&) {
+        whole_.reset();
+      }
+      work = std::min(work * kRoundGrowth, std::max(work, budget_.work() / 8));
+    }
+    if (!result_.exact()) result_.stop_reason = StopReason::kTimeLimit;
+  }
+
+ private:
+  /// The least value that would count as better than the best so far.
+  [[nodiscard]] double value_to_beat() const {
+    if (result_.value == kForbidden) return kForbidden;
+    return result_.value + tolerance_ * std::max(1.0, std::abs(result_.value));
+  }
+
+  /// Records that no labelling is better than both `bound` and the best so far.
+  void lower_bound_to(double bound, const char* method) {
+    if (bound < result_.bound) result_.method = method;
+    result_.bound = std::max(std::min(result_.bound, bound), result_.value);
+    if (result_.bound == kForbidden) reject_infeasible();
+    if (result_.bound <= value_to_beat()) result_.stop_reason = StopReason::kSolved;
+  }
+
+  void take_labels() {
+    result_.labels = search_.labels();
+    result_.value = search_.value();
+    lower_bound_to(result_.bound, result_.method);
+  }
+
+  void offer(std::span<const int> own) {
+    if (!own.empty()) search_.offer(whole_->labelling(own));
+    take_labels();
+  }
+
+  // The model keeps only the labels that could beat the best labelling by more than the tolerance, so all
+  // that is proved of it is proved of those labellings.
+  void try_to_prove(double work) {
+    const double least = value_to_beat();
+    const std::size_t labels_before = whole_->model().selection.labels.items.size();
+    if (!whole_->prune(least)) return lower_bound_to(least, "label pruning");
+    const TableModel& model = whole_->model();
+    if (order_.variables.empty() || model.selection.labels.items.size() < labels_before)
+      order_ = min_fill_order(model);
+    improve_order(model, order_, 4 * work, random_, budget_.deadline);
+
+    const double affordable = std::min(16 * work, 2 * budget_.work());
+    if (const ExactElimination exact(model, order_.variables, budget_.entries - model.entries, affordable);
+        exact.fits() && !too_slow_) {
+      std::vector<int> own;
+      try {
+        exact.maximise(own, budget_.deadline, budget_.threads);
+        offer(own);
+        return lower_bound_to(least, "elimination");
+      } catch (const OutOfTime&) {
+        too_slow_ = true;
+      }
+    }
+
+    const auto tree = largest_mini_buckets(model, order_.variables, work, budget_.entries - model.entries);
+    if (!tree) return;
+    Eliminator eliminator(budget_.threads);
+    eliminator.reset(*tree);
+    std::vector<int> own(model.num_variables(), 0);
+    Pace pace(budget_.deadline);
+    const double bound = eliminator.forward(Pass::kMax, own, pace);
+    lower_bound_to(std::max(bound, least), "mini-buckets");
+    if (result_.exact()) return;
+    eliminator.decode(own, pace);
+    offer(own);
+    if (result_.exact()) return;
+    const SearchOutcome outcome =
+        branch_and_bound(*tree, eliminator, bound - std::max(least, result_.value), work, budget_.deadline);
+    offer(outcome.labels);
+    if (outcome.complete) lower_bound_to(least, "branch and bound");
+  }
+
+  const Budget& budget_;
+  double tolerance_;
+  MapResult& result_;
+  RandomStream random_;
+  NeighbourhoodSearch search_;
+  std::optional<WholeModel> whole_;
+  EliminationOrder order_;
+  bool too_slow_ = false;
+};
+
+}  // namespace
+
+MapResult solve_map(const Graph& graph, const SolveOptions& options) {
+  const Budget budget(options);
+  std::optional<MapResult> result = solve_small(graph, budget);
+  if (!result) {
+    MaxProductOptions first;
+    first.time_limit = options.time_limit / 2;
+    first.tolerance = options.tolerance;
+    first.threads = options.threads;
+    result = max_product(graph, first);
+    if (!result->exact()) GapCloser(graph, budget, options, *result).run();
+  }
+  result->seconds = budget.deadline.elapsed();
+  return std::move(*result);
+}
+
+}  // namespace sceneparse
