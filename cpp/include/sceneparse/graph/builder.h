@@ -48,13 +48,14 @@ class GraphBuilder {
   [[nodiscard]] const Topology& topology() const { return *topology_; }
   /// Throws unless there is such a variable.
   void check_variable(int variable) const;
+  /// The checks that `add_tables` makes of its scopes. The first returns how many there are.
+  int check_scopes(std::span<const int> scopes, int arity) const;
+  void check_same_shape(std::span<const int> scopes, int arity) const;
 
   /// The graph so far, in constant time. Storage is shared until the builder next changes.
   [[nodiscard]] Graph freeze() const;
 
  private:
-  int check_scopes(std::span<const int> scopes, int arity) const;
-  void check_same_shape(std::span<const int> scopes, int arity) const;
   void check_binary(int variable, const char* role) const;
   void add_gates(FactorKind kind, std::span<const int> scopes, int arity);
   int append(FactorKind kind, std::span<const int> scopes, int count, std::span<const double> values,
