@@ -52,8 +52,8 @@ void bind_options(py::module_& module) {
 
 // In the order of the fields of the Python class Summary.
 py::tuple summarise(const Summary& summary) {
-  return py::make_tuple(to_string(summary.stop_reason), summary.bound, summary.iterations, summary.seconds,
-                        WarmStart{summary.messages});
+  return py::make_tuple(to_string(summary.stop_reason), summary.method, summary.bound, summary.iterations,
+                        summary.seconds, WarmStart{summary.messages});
 }
 
 }  // namespace

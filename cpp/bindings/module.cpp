@@ -5,6 +5,8 @@
   X(graph)                       \
   X(inference)                   \
   X(learning)                    \
+  X(solve)                       \
+  X(uai)                         \
   X(sampling)                    \
   /* Classes come before the submodules that use them. */
 

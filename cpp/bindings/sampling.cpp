@@ -1,8 +1,11 @@
+#include <pybind11/stl.h>
+
 #include <vector>
 
 #include "common.h"
 #include "sceneparse/graph/parallel.h"
 #include "sceneparse/sampling/diagnostics.h"
+#include "sceneparse/sampling/gibbs.h"
 
 namespace sceneparse::bindings {
 namespace {
@@ -26,6 +29,24 @@ py::tuple diagnose_each(const Array<double>& series, int threads) {
 
 }  // namespace
 
-void bind_sampling(py::module_& module) { module.def("diagnose", diagnose_each); }
+void bind_sampling(py::module_& module) {
+  py::class_<GibbsOptions>(module, "GibbsOptions")
+      .def(py::init())
+      .def_readwrite("chains", &GibbsOptions::chains)
+      .def_readwrite("draws", &GibbsOptions::draws)
+      .def_readwrite("warmup", &GibbsOptions::warmup)
+      .def_readwrite("thin", &GibbsOptions::thin)
+      .def_readwrite("variables", &GibbsOptions::variables)
+      .def_readwrite("initial", &GibbsOptions::initial)
+      .def_readwrite("seed", &GibbsOptions::seed)
+      .def_readwrite("threads", &GibbsOptions::threads);
+  module.def("gibbs", [](const Graph& graph, const GibbsOptions& options) {
+    return to_numpy([&] {
+      const LongCall call;
+      return gibbs(graph, options);
+    }());
+  });
+  module.def("diagnose", diagnose_each);
+}
 
 }  // namespace sceneparse::bindings

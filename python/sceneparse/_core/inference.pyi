@@ -41,7 +41,7 @@ class SumProductOptions(PropagationOptions, Entropy):
     tolerance: float
     damping: float
 
-_Summary = tuple[str, float, int, float, WarmStart]
+_Summary = tuple[str, str, float, int, float, WarmStart]
 
 class MapResult:
     def take(self) -> tuple[_Summary, NDArray[np.int32], float]: ...

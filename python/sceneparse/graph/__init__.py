@@ -17,3 +17,12 @@ from sceneparse.graph.propagation import sum_product as sum_product
 from sceneparse.graph.results import MapResult as MapResult
 from sceneparse.graph.results import MarginalResult as MarginalResult
 from sceneparse.graph.results import Marginals as Marginals
+from sceneparse.graph.sampling import Samples as Samples
+from sceneparse.graph.sampling import gibbs as gibbs
+from sceneparse.graph.solve import PartitionResult as PartitionResult
+from sceneparse.graph.solve import log_partition as log_partition
+from sceneparse.graph.solve import marginals as marginals
+from sceneparse.graph.solve import most_probable as most_probable
+from sceneparse.graph.uai import read_evidence as read_evidence
+from sceneparse.graph.uai import read_uai as read_uai
+from sceneparse.graph.uai import write_uai as write_uai

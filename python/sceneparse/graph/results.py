@@ -52,6 +52,7 @@ class Summary:
     """What every solver reports."""
 
     stop_reason: str  #: "solved", "converged", "iteration_limit", "time_limit" or "callback".
+    method: str  #: What gave the answer, or for MAP the bound, such as "elimination".
     bound: float  #: An upper bound on the best value or on log Z; infinite where the method gives none.
     iterations: int
     seconds: float

@@ -1,0 +1,13 @@
+from io import BufferedIOBase
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sceneparse._core.graph import Graph
+
+class UaiModel:
+    def __init__(self, file: BufferedIOBase, /) -> None: ...
+    def build(self) -> Graph: ...
+
+def read_evidence(file: BufferedIOBase, num_labels: ArrayLike, /) -> NDArray[np.int32]: ...
+def write(graph: Graph, file: BufferedIOBase, bayes: bool, /) -> None: ...
