@@ -58,8 +58,7 @@ MapResult max_product(const Graph& graph, const MaxProductOptions& options) {
   std::array<double, kStallWindow> earlier_bounds{};
   int decoded_at = 0;
   for (bool running = true; running;) {
-    if (!plan.exact) propagator.forward();
-    const double dual = propagator.backward();
+    const double dual = plan.exact ? propagator.backward() : propagator.descend();
     if (propagator.shows_infeasible(dual)) reject_infeasible();
     const double fall = result.bound - dual;
     result.bound = std::min(result.bound, dual);
@@ -77,7 +76,7 @@ MapResult max_product(const Graph& graph, const MaxProductOptions& options) {
       running = iteration < options.max_iterations;
     }
     // Decoding costs half an iteration, so it is spaced out, unless the bound has come to rest.
-    if (!running || options.callback || iteration > decoded_at + decoded_at / 4 + 1 || fall * 100 < gap) {
+    if (!running || iteration > decoded_at + decoded_at / 4 + 1 || fall * 100 < gap) {
       if (!closes_gap(best.value())) best.decode(false);
       decoded_at = iteration;
     }

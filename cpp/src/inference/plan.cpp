@@ -95,7 +95,7 @@ class Linker {
     MessageLayout& layout = plan_.layout;
     layout.switches = lines_ * kLine;
     layout.members = layout.switches + plan_.switches.rho.size();
-    layout.size = layout.hubs = layout.members + member_slots_;
+    layout.size = layout.hubs = layout.members + (member_slots_ + kLine - 1) / kLine * kLine;
     require(lines_ <= UINT32_MAX, "the messages would take ", layout.size * sizeof(double), " bytes");
   }
 

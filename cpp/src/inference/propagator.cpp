@@ -1,7 +1,9 @@
 #include "inference/propagator.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "sceneparse/graph/require.h"
 
@@ -14,6 +16,11 @@ constexpr double kLowestFinite = -1e15;
 constexpr double kPenaltyCap = 1e9;
 // In units of the temperature, a cost whose probability is 0 in a double.
 constexpr double kUnderflow = 1000;
+
+// After n good iterations the momentum is n / (n + kRamp), up to a limit. Soft updates overshoot sooner.
+constexpr double kRamp = 2;
+constexpr double kMaxHardMomentum = 0.9;
+constexpr double kMaxSoftMomentum = 0.6;
 
 Buffer<double> raised(std::span<const double> values, double penalty) {
   Buffer<double> result(values.size());
@@ -116,6 +123,28 @@ double Propagator::backward(bool record) {
   sweep_.record = record;
   run(sweep_, Pass::kBackward);
   return sum_node_values();
+}
+
+double Propagator::descend() {
+  if (std::isinf(dual_)) {
+    forward();
+    return dual_ = backward();
+  }
+  previous_.resize(plan_.layout.hubs);
+  Sweep sweep = sweep_;
+  sweep.previous = previous_.data();
+  sweep.momentum = std::min(plan_.soft ? kMaxSoftMomentum : kMaxHardMomentum, streak_ / (streak_ + kRamp));
+  ++streak_;
+  SCENEPARSE_SIMD_SELECT(extrapolate_others)(sweep);
+  run(sweep, Pass::kForward);
+  double dual = backward();
+  if (sweep.momentum > 0 && dual > dual_) {
+    std::ranges::copy(previous_, sweep_.messages);
+    forward();
+    dual = backward();
+    streak_ = 1;
+  }
+  return dual_ = dual;
 }
 
 void Propagator::add_expectations(std::span<double> expected) {

@@ -29,6 +29,11 @@ class Propagator {
   /// Returns the dual. With `record`, and no damping, `add_expectations` or `reparametrization` may follow.
   double backward(bool record = false);
 
+  /// A forward and a backward pass, for plans that give a bound. Coordinate descent creeps along valleys, so
+  /// it adds momentum, which saves most iterations on hard graphs. One that momentum makes worse is redone
+  /// without.
+  double descend();
+
   /// Above temperature 0: the marginals after the last backward pass, and the most one moved in that
   /// iteration.
   [[nodiscard]] Buffer<double>& marginals() { return marginals_; }
@@ -55,9 +60,11 @@ class Propagator {
   Wavefront wavefront_;
   Prepared prepared_;
   Sweep sweep_{};
-  Buffer<double> work_, node_values_, marginals_, trace_, beliefs_, decoded_members_, scratch_;
+  Buffer<double> work_, node_values_, marginals_, trace_, beliefs_, decoded_members_, previous_, scratch_;
   std::size_t scratch_stride_;
   double change_ = 0;
+  int streak_ = 0;  // Iterations since momentum last failed.
+  double dual_ = -kForbidden;
   double infeasible_below_ = kForbidden;
 };
 

@@ -26,8 +26,12 @@ MarginalResult sum_product(const Graph& graph, const SumProductOptions& options)
   // On a forest, one pass towards the roots and one away from them make every message exact.
   if (plan.exact) propagator.backward();
   while (result.iterations < options.max_iterations) {
-    propagator.forward();
-    result.log_z = propagator.backward();
+    if (bounded && !plan.exact) {
+      result.log_z = propagator.descend();
+    } else {
+      propagator.forward();
+      result.log_z = propagator.backward();
+    }
     ++result.iterations;
     if (bounded) result.bound = std::min(result.bound, result.log_z);
     const bool converged = plan.exact || propagator.change() <= options.tolerance;

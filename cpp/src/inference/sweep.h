@@ -43,6 +43,10 @@ struct Sweep {
   double damping;
 
   double* messages;
+  /// Null, or the messages before the last iteration. A forward pass first moves each by `momentum` times its
+  /// change since then, and leaves its old value here.
+  double* previous;
+  double momentum;
   double* work;
   double* node_values;  ///< By node: its terms of the dual, or of the decoded labelling's value.
   double* marginals;
@@ -67,6 +71,8 @@ SCENEPARSE_SIMD_DECLARE(
     /// The largest magnitude among the values above `floor`, and the lowest value of all.
     std::array<double, 2> measure(std::span<const double> values, double floor);
     void prepare(const Sweep& sweep, Prepared& prepared);
+    /// Applies momentum to the messages that are not on edges, which a forward pass does not do.
+    void extrapolate_others(const Sweep& sweep);
     /// Visits the nodes from `begin` to `end`. Returns the largest change of a marginal.
     double run_pass(const Sweep& sweep, Pass pass, int begin, int end, double* scratch);
     /// After a recorded backward pass, adds each parameter's probability of being picked to `expected`.

@@ -92,15 +92,39 @@ template <bool kSoft>
   }
 }
 
-// Sets the belief to a node's unary plus the messages of edges `begin` to `end`.
-SCENEPARSE_INLINE void sum_edges(const Sweep& sweep, const Node& node, int size, int begin, int end,
-                                 double* belief) {
-  const Edge* edges = sweep.plan->edges.data();
-  for (int k = 0; k < size; k += kLanes) {
-    Vec sum = load(sweep.unaries + node.label_offset + k);
-    for (int i = begin; i < end; ++i) sum += load(slot_of(sweep.messages, edges[i]) + k);
-    store(belief + k, k + kLanes < size ? sum : keep_first(node.num_labels - k, sum, splat(kNothing)));
+SCENEPARSE_INLINE void extrapolate(const Sweep& sweep, std::size_t index) {
+  const Vec current = load(sweep.messages + index);
+  if (sweep.momentum > 0)
+    store(sweep.messages + index, current + sweep.momentum * (current - load(sweep.previous + index)));
+  store(sweep.previous + index, current);
+}
+
+// Sets `kVectors` vectors of the belief, from label `first`, to the unary plus the messages of all the edges.
+template <int kVectors>
+SCENEPARSE_INLINE void sum_edges(const Sweep& sweep, const Node& node, int first, double* belief) {
+  Vec sums[kVectors];
+  for (int v = 0; v < kVectors; ++v) sums[v] = load(sweep.unaries + node.label_offset + first + v * kLanes);
+  const int last = first + (kVectors - 1) * kLanes;
+  sums[kVectors - 1] = keep_first(node.num_labels - last, sums[kVectors - 1], splat(kNothing));
+  for (int i = node.edges; i < (&node)[1].edges; ++i) {
+    const double* slot = slot_of(sweep.messages, sweep.plan->edges[i]) + first;
+    for (int v = 0; v < kVectors; ++v) sums[v] += load(slot + v * kLanes);
   }
+  for (int v = 0; v < kVectors; ++v) store(belief + first + v * kLanes, sums[v]);
+}
+
+// Asks for the slots that a node will write. They were last touched a whole pass ago.
+template <bool kForward>
+SCENEPARSE_INLINE void prefetch(const Sweep& sweep, const Node& node, int size) {
+  const int end = kForward ? (&node)[1].edges : node.edge_split;
+  for (int i = kForward ? node.edge_split : node.edges; i < end; ++i) {
+    const Edge& edge = sweep.plan->edges[i];
+    for (int k = 0; k < size; k += kLine) {
+      __builtin_prefetch(slot_of(sweep.messages, edge) + k);
+      if (kForward && sweep.previous != nullptr) __builtin_prefetch(slot_of(sweep.previous, edge) + k);
+    }
+  }
+  for (int k = 0; k < size; k += kLine) __builtin_prefetch(sweep.unaries + node.label_offset + k);
 }
 
 // Mixes into a new message the last one that went the same way, and keeps the one it replaces.
@@ -189,15 +213,23 @@ SCENEPARSE_INLINE double normalise(const Sweep& sweep, const Node& node, int siz
   return node.scale * top[0] + sweep.temperature * log(sum)[0];
 }
 
-template <bool kSoft, bool kForward>
-SCENEPARSE_INLINE void visit(const Sweep& sweep, int rank, int size, Scratch scratch, Vec& change) {
+// `kVectors` is the number of vectors that hold the node's labels, or 0 for any number.
+template <bool kSoft, bool kForward, int kVectors>
+SCENEPARSE_INLINE void visit(const Sweep& sweep, int rank, Scratch scratch, Vec& change) {
   const Node& node = sweep.plan->nodes[rank];
+  const int size = kVectors > 0 ? kVectors * kLanes : pad(node.num_labels);
   const Node& next = (&node)[1];
   const bool has_cliques = node.memberships < next.memberships;
   const bool record = !kForward && sweep.record;
   double dual = 0;
 
-  sum_edges(sweep, node, size, node.edges, next.edges, scratch.belief);
+  for (int i = node.edge_split; kForward && sweep.previous != nullptr && i < next.edges; ++i) {
+    const Edge& edge = sweep.plan->edges[i];
+    const int length = edge.is_potts() ? size : std::max(size, sweep.graph->num_labels(edge.other));
+    for (int k = 0; k < length; k += kLanes) extrapolate(sweep, std::size_t{edge.slot} * kLine + k);
+  }
+  constexpr int kBlock = std::max(kVectors, 1);
+  for (int k = 0; k < size; k += kBlock * kLanes) sum_edges<kBlock>(sweep, node, k, scratch.belief);
   if (node.switches < next.switches) {
     add_switch_messages(sweep, node.switches, next.switches, node.num_labels, scratch.belief);
   }
@@ -230,14 +262,45 @@ SCENEPARSE_INLINE void visit(const Sweep& sweep, int rank, int size, Scratch scr
   }
 }
 
-template <bool kSoft, bool kForward>
-[[gnu::noinline]] double propagate(const Sweep& sweep, int begin, int end, Scratch scratch) {
+// Narrow baseline vectors gain too little from unrolling to be worth its code.
+constexpr int kMaxUnrolled = kLanes > 2 ? 3 : 0;
+constexpr int kPrefetchDistance = 6;
+
+SCENEPARSE_INLINE int unrolled_vectors(const Node& node) {
+  const int vectors = pad(node.num_labels) / kLanes;
+  return vectors <= kMaxUnrolled ? vectors : 0;
+}
+
+// Visits nodes from `rank` on, while they have `kVectors`. Returns the rank at which it stopped.
+template <bool kSoft, bool kForward, int kVectors>
+[[gnu::noinline]] int visit_alike(const Sweep& shared, int rank, int stop, Scratch scratch,
+                                  double& largest_change) {
+  const Sweep sweep = shared;  // A local copy, which no store can touch.
+  const Node* nodes = sweep.plan->nodes.data();
+  const bool beyond_cache = sweep.plan->layout.switches * sizeof(double) > (1U << 20);
   Vec change{};
-  for (int step = begin; step < end; ++step) {
-    const int rank = kForward ? step : end - 1 - (step - begin);
-    visit<kSoft, kForward>(sweep, rank, pad(sweep.plan->nodes[rank].num_labels), scratch, change);
+  for (; rank != stop && unrolled_vectors(nodes[rank]) == kVectors; rank += kForward ? 1 : -1) {
+    if (const int ahead = rank + (kForward ? kPrefetchDistance : -kPrefetchDistance);
+        beyond_cache && ahead >= 0 && ahead < sweep.plan->num_nodes()) {
+      prefetch<kForward>(sweep, nodes[ahead], (kVectors > 0 ? kVectors : kMaxUnrolled + 1) * kLanes);
+    }
+    visit<kSoft, kForward, kVectors>(sweep, rank, scratch, change);
   }
-  return reduce<max>(change)[0];
+  largest_change = std::max(largest_change, reduce<max>(change)[0]);
+  return rank;
+}
+
+template <bool kSoft, bool kForward>
+double propagate(const Sweep& sweep, int begin, int end, Scratch scratch) {
+  constexpr std::array kVisitors{
+      visit_alike<kSoft, kForward, 0>, visit_alike<kSoft, kForward, std::min(1, kMaxUnrolled)>,
+      visit_alike<kSoft, kForward, std::min(2, kMaxUnrolled)>, visit_alike<kSoft, kForward, kMaxUnrolled>};
+  double change = 0;
+  const int stop = kForward ? end : begin - 1;
+  for (int rank = kForward ? begin : end - 1; rank != stop;) {
+    rank = kVisitors[unrolled_vectors(sweep.plan->nodes[rank])](sweep, rank, stop, scratch, change);
+  }
+  return change;
 }
 
 // Labels a node, given the labels of earlier variables and the messages of later ones, which is what survives
@@ -306,6 +369,11 @@ void prepare(const Sweep& sweep, Prepared& prepared) {
   if (sweep.plan->soft) prepare_potts(sweep, prepared);
   prepare_pair_tables(sweep, prepared);
   prepare_switches(sweep, prepared);
+}
+
+void extrapolate_others(const Sweep& sweep) {
+  const MessageLayout& layout = sweep.plan->layout;
+  for (std::size_t index = layout.switches; index < layout.hubs; index += kLanes) extrapolate(sweep, index);
 }
 
 double run_pass(const Sweep& sweep, Pass pass, int begin, int end, double* memory) {

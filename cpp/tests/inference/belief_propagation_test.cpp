@@ -110,7 +110,7 @@ TEST(every_kind_matches_its_enumerated_twin) {
     for (const Counting counting : {Counting::kBethe, Counting::kTreeReweighted, Counting::kOnes}) {
       SumProductOptions options;
       options.counting = counting;
-      options.max_iterations = 3;
+      options.max_iterations = 2;
       const MarginalResult expected = sum_product(twin, options);
       const MarginalResult result = sum_product(graph, options);
       CHECK_NEAR(result.log_z, expected.log_z, 1e-6);

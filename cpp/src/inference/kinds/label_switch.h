@@ -40,7 +40,7 @@ SCENEPARSE_INLINE void add_switch_messages(const Sweep& sweep, int begin, int en
 /// Sends a node's belief through ends `begin` to `end`, and returns the sum of their deltas. `rest` is
 /// scratch.
 template <bool kSoft>
-SCENEPARSE_INLINE double push_switches(const Sweep& sweep, const Node& node, int begin, int end,
+[[gnu::noinline]] double push_switches(const Sweep& sweep, const Node& node, int begin, int end,
                                        const double* belief, double* rest, bool record) {
   const Switches& ends = sweep.plan->switches;
   const Prepared& prepared = *sweep.prepared;

@@ -77,24 +77,63 @@ inline void prepare_pair_tables(const Sweep& sweep, Prepared& prepared) {
   }
 }
 
-/// Sets `out[j]` to the maximum over rows i of `lambda[i] + rows[i][j]`.
-SCENEPARSE_INLINE void max_plus(const TableView& table, const double* lambda, Vec top, double* out) {
+/// For `kVectors` vectors of columns from `first`, sets `out[j]` to the maximum over rows i of
+/// `lambda[i] + rows[i][j]`. Row `best` has the largest lambda.
+template <int kVectors>
+SCENEPARSE_INLINE void max_plus_columns(const TableView& table, const double* lambda, int best, int first,
+                                        double* out) {
   const int columns = table.num_columns;
-  const int best = find_largest(lambda, top);
-  for (int k = 0; k < columns; k += kLanes) {
-    store(out + k, keep_first(columns - k, top + load(table.rows + best * columns + k), splat(-kNothing)));
-  }
-  Vec lowest = load(out);
-  for (int k = kLanes; k < columns; k += kLanes) lowest = min(lowest, load(out + k));
+  const double* block = table.rows + first;
+  Vec maxima[kVectors];
+  for (int v = 0; v < kVectors; ++v) maxima[v] = lambda[best] + load(block + best * columns + v * kLanes);
+  constexpr int kLast = kVectors - 1;
+  Vec lowest = maxima[kLast] = keep_first(columns - first - kLast * kLanes, maxima[kLast], splat(-kNothing));
+  for (int v = 0; v < kLast; ++v) lowest = min(lowest, maxima[v]);
   lowest = reduce<min>(lowest);
-  for (int first = 0; first < table.num_rows; first += kLanes) {
-    unsigned rows = lanes_above(load(lambda + first) + load(table.row_maxima + first), lowest);
-    for (; rows != 0; rows &= rows - 1) {
-      const int i = first + std::countr_zero(rows);
-      const double* row = table.rows + i * columns;
-      for (int k = 0; k < columns; k += kLanes) store(out + k, max(lambda[i] + load(row + k), load(out + k)));
+  constexpr int kMaskBits = 32;
+  for (int base = 0; base < table.num_rows; base += kMaskBits) {
+    unsigned contenders = 0;
+    for (int i = base; i < std::min(table.num_rows, base + kMaskBits); i += kLanes) {
+      contenders |= lanes_above(load(lambda + i) + load(table.row_maxima + i), lowest) << (i - base);
+    }
+    for (; contenders != 0; contenders &= contenders - 1) {
+      const int i = base + std::countr_zero(contenders);
+      for (int v = 0; v < kVectors; ++v)
+        maxima[v] = max(lambda[i] + load(block + i * columns + v * kLanes), maxima[v]);
     }
   }
+  for (int v = 0; v < kVectors; ++v) store(out + first + v * kLanes, maxima[v]);
+}
+
+/// Sets `kVectors` vectors of `out`, from `first`, to the sums over rows i of `weights[i] * exp_rows[i][j]`.
+template <int kVectors>
+SCENEPARSE_INLINE void multiply_columns(const TableView& table, const double* weights, int first,
+                                        double* out) {
+  Vec sums[kVectors] = {};
+  for (int i = 0; i < table.num_rows; ++i) {
+    const double* row = table.exp_rows + i * table.num_columns + first;
+    for (int v = 0; v < kVectors; ++v) sums[v] += weights[i] * load(row + v * kLanes);
+  }
+  for (int v = 0; v < kVectors; ++v) store(out + first + v * kLanes, sums[v]);
+}
+
+// Both take the columns three vectors at a time, which stay in registers.
+
+SCENEPARSE_INLINE void max_plus(const TableView& table, const double* lambda, Vec top, double* out) {
+  const int best = find_largest(lambda, top);
+  const int size = pad(table.num_columns);
+  int k = 0;
+  for (; k + 3 * kLanes <= size; k += 3 * kLanes) max_plus_columns<3>(table, lambda, best, k, out);
+  if (size - k == 2 * kLanes) max_plus_columns<2>(table, lambda, best, k, out);
+  if (size - k == kLanes) max_plus_columns<1>(table, lambda, best, k, out);
+}
+
+SCENEPARSE_INLINE void multiply(const TableView& table, const double* weights, double* out) {
+  const int size = pad(table.num_columns);
+  int k = 0;
+  for (; k + 3 * kLanes <= size; k += 3 * kLanes) multiply_columns<3>(table, weights, k, out);
+  if (size - k == 2 * kLanes) multiply_columns<2>(table, weights, k, out);
+  if (size - k == kLanes) multiply_columns<1>(table, weights, k, out);
 }
 
 /// The soft message in logs throughout, for when a sum of products underflows.
@@ -113,25 +152,17 @@ SCENEPARSE_INLINE void max_plus(const TableView& table, const double* lambda, Ve
 
 /// Writes the message to `out` and returns delta. `lambda` has maximum `top`; `weights` is scratch.
 template <bool kSoft>
-SCENEPARSE_INLINE double pair_table_message(const TableView& table, Temperature t, const double* lambda,
+[[gnu::noinline]] double pair_table_message(const TableView& table, Temperature t, const double* lambda,
                                             Vec top, double* weights, double* out) {
   const int columns = table.num_columns;
   const double delta = top[0] + table.ceiling;
   if constexpr (kSoft) {
     constexpr double kSmallestSafeSum = 1e-135;
     exponentiate(lambda, pad(table.num_rows), top, t.inverse, weights);
+    multiply(table, weights, out);
     Vec smallest = splat(1);
     for (int k = 0; k < columns; k += kLanes) {
-      const double* column = table.exp_rows + k;
-      Vec even{};
-      Vec odd{};
-      int i = 0;
-      for (; i + 1 < table.num_rows; i += 2) {
-        even += weights[i] * load(column + i * columns);
-        odd += weights[i + 1] * load(column + (i + 1) * columns);
-      }
-      if (i < table.num_rows) even += weights[i] * load(column + i * columns);
-      const Vec sum = keep_first(columns - k, even + odd, splat(1));
+      const Vec sum = keep_first(columns - k, load(out + k), splat(1));
       smallest = min(smallest, sum);
       store(out + k, t.value * log(sum));
     }
