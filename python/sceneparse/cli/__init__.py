@@ -14,6 +14,7 @@ COMMANDS = {
     "parse": "parse photos, with or without captions",
     "report": "write a page on which to review results",
     "export": "write results as a COCO, VOC or YOLO data set",
+    "ask": "improve a photo's scene by answering questions",
     "text": "show the counts and relations that sentences state",
     "train": "train a model on your own data",
     "evaluate": "score a model, with ablations",

@@ -11,12 +11,11 @@ from safetensors.numpy import load_file, save_file
 
 from sceneparse._cache import cache_folder
 from sceneparse.data.files import replacing
-from sceneparse.scene.objects import Pixels
 
 Arrays = dict[str, NDArray[Any]]
 
 
-def fingerprint(image: Pixels) -> str:
+def fingerprint(image: NDArray[Any]) -> str:
     """Names an image by its pixels, so a moved file is found again and an edited one is not."""
     digest = hashlib.sha256(repr(image.shape).encode())
     digest.update(image.tobytes())

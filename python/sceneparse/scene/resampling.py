@@ -32,7 +32,7 @@ def box_on_grid(xyxy: Floats, shape: tuple[int, ...], grid: tuple[int, ...]) -> 
 
 
 def paste(square: Floats, box: Floats, place: tuple[slice, slice]) -> Floats:
-    """The values that a map over `box` gives to the pixels of `place`, fading with a pixel's share in the box."""
+    """What a map over `box` gives to the pixels of `place`, each scaled by its share in the box."""
     weights = []
     for pixels, low, high in zip(place, box[1::-1], box[:1:-1], strict=True):
         cells = len(square) / max(high - low, 1e-3)

@@ -66,7 +66,7 @@ def train_class_head(
     seed: int,
     device: torch.device,
 ) -> ClassHead:
-    """Fits a head by cross-entropy to the given rows of (patches, channels) features and their class shares."""
+    """Fits a head by cross-entropy to some rows of (patches, channels) features and their class shares."""
     random = torch.Generator().manual_seed(seed)
     with torch.random.fork_rng([]):
         torch.manual_seed(seed)

@@ -13,6 +13,8 @@ from sceneparse.vision import runtime
 
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 
+_FAINTEST = 0.002
+
 # COCO reserved these ids and never labelled them. The checkpoint names them but cannot find them.
 _UNTRAINED = {
     *("N/A", "street sign", "hat", "shoe", "eye glasses", "plate"),
@@ -69,10 +71,10 @@ class Detr:
         scale = np.array(image.shape[1::-1] * 2, dtype=np.float32)
         return {"xyxy": corners * scale, "chances": output.logits[0].softmax(1)[:, :-1].cpu().numpy()}
 
-    def candidates(self, xyxy: Floats, chances: Floats, floor: float = 0.002) -> Objects:
-        """Every reading of every query down to `floor`, so that a caption can choose a runner-up."""
+    def candidates(self, xyxy: Floats, chances: Floats) -> Objects:
+        """Every reading of every query down to a faint score, so that a caption can choose a runner-up."""
         names = np.array(self.classes)
-        query, column = np.nonzero((chances >= floor) & (names != ""))
+        query, column = np.nonzero((chances >= _FAINTEST) & (names != ""))
         return Objects(xyxy[query], names[column], chances[query, column])
 
     def best_readings(self, xyxy: Floats, chances: Floats) -> Objects:

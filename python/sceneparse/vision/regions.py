@@ -22,7 +22,7 @@ _CLEAR_EDGE = (20.0, 0.2)
 
 
 def find_regions(image: Pixels, features: Floats) -> Regions:
-    """Cuts a photo into about 400 segments (SLIC), and groups them (Ward) by its (rows, columns, channels) features."""
+    """Cuts a photo into about 400 segments (SLIC), and groups them (Ward) by the backbone's features."""
     colours = rgb2lab(resize(image, scaled_shape(image.shape, _SIZE)).astype(np.float32) / 255)
     # slic scales the channels to [0, 1] together, so the compactness is scaled with them.
     compactness = 18 / max(float(np.ptp(colours)), 1)

@@ -1,5 +1,6 @@
 """Where the pretrained networks run, at what precision, and how they are fetched and fed."""
 
+import importlib
 import json
 import math
 from pathlib import Path
@@ -60,7 +61,7 @@ def read_config(name: str) -> Any:
 
 def load_pretrained(architecture: Any, name: str) -> Any:
     """A frozen `transformers` model of the given class, from a folder or the hub."""
-    from transformers.utils import logging
+    logging = importlib.import_module("transformers.utils.logging")
 
     for file in ("config.json", "model.safetensors"):
         checkpoint_file(name, file)

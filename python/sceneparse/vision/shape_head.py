@@ -19,11 +19,11 @@ SIDE = 28
 """A shape is a SIDE x SIDE map over its box."""
 
 _CELLS, _MARGIN, _WIDTH = SIDE // 2, 1, 64
-_PHOTOS_A_STEP, _BOXES_A_PHOTO = 8, 4
+_PHOTOS_A_STEP, _BOXES_A_PHOTO, _DROPOUT = 8, 4, 0.2
 
 
 class ShapeHead(nn.Module):
-    """Reads a box and a thin margin around it, guesses the object, then takes in what resembles that guess."""
+    """Reads a box and a thin margin, guesses the object, then takes in what resembles that guess."""
 
     def __init__(self, channels: int, classes: int) -> None:
         super().__init__()
@@ -50,7 +50,7 @@ class ShapeHead(nn.Module):
             torch.from_numpy(interpolation(len(self.place), cells, low, high)).to(features.device)
             for cells, low, high in ((features.shape[0], y0, y1), (features.shape[1], x0, x1))
         )
-        rows = down.flatten(0, 1) @ self.project(features).flatten(1)
+        rows: torch.Tensor = down.flatten(0, 1) @ self.project(features).flatten(1)
         return across[:, None] @ rows.view(len(boxes), len(self.place), -1, _WIDTH)
 
     def forward(self, crops: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
@@ -90,10 +90,8 @@ def train_shape_head(
     steps: int,
     seed: int,
     device: torch.device,
-    rate: float = 3e-3,
-    decay: float = 0.1,
 ) -> ShapeHead:
-    """Fits a head by cross-entropy. Class 0 stands for any class, so one with no examples still gets a shape."""
+    """Fits a head by cross-entropy. Class 0 stands for any class, so one with no examples gets a shape."""
     random = np.random.default_rng(seed)
     with torch.random.fork_rng([]):
         torch.manual_seed(seed)
@@ -106,12 +104,17 @@ def train_shape_head(
         for index in random.choice(len(photos), _PHOTOS_A_STEP, p=chances / chances.sum()):
             photo = photos[index]
             rows = np.argsort(random.exponential(size=len(sizes[index])) / sizes[index])[:_BOXES_A_PHOTO]
-            crops.append(head.crop(torch.from_numpy(photo.features()).to(device).float(), photo.boxes[rows]))
+            features = torch.from_numpy(photo.features()).to(device).float()
+            features *= torch.from_numpy(
+                (random.random(features.shape[2], np.float32) > _DROPOUT) / np.float32(1 - _DROPOUT)
+            ).to(device)
+            way = random.choice([1, -1])
+            crops.append(head.crop(features, photo.boxes[rows]).flip([2] if way < 0 else []))
             kinds.append(photo.classes[rows] * (random.random(len(rows)) > 0.15))
-            targets.append(photo.shapes[rows])
+            targets.append(photo.shapes[rows, :, ::way])
         logits = head(torch.cat(crops), torch.from_numpy(np.concatenate(kinds)).to(device))
         wanted = torch.from_numpy(np.concatenate(targets)).to(device).float()
         return functional.binary_cross_entropy_with_logits(logits, wanted)
 
-    optimise(head, loss, steps, rate, decay)
+    optimise(head, loss, steps, rate=3e-3, decay=0.5)
     return head

@@ -1,0 +1,1 @@
+"""Training a holistic model from any mix of masks, boxes and captions."""

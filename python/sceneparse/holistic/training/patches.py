@@ -1,0 +1,47 @@
+"""A bounded stock of labelled patches, from which class heads are trained."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+
+from sceneparse.holistic.training.photos import Photo
+from sceneparse.scene.objects import Floats
+from sceneparse.vision.class_head import BATCH, ClassHead, draw_patches, train_class_head
+from sceneparse.vision.runtime import fast_dtype
+
+_MOST_PATCHES = 400_000
+_EPOCHS = 4
+_FEWEST_STEPS = 150
+
+
+class Patches:
+    """Patches drawn evenly from labelled photos, so that memory does not grow with their number."""
+
+    def __init__(
+        self, labelled: Iterable[tuple[Photo, Floats]], photos: int, seed: int, most: int = _MOST_PATCHES
+    ) -> None:
+        """Draws from `photos` photos, each with the (rows, columns, classes) class shares of its patches."""
+        random = np.random.default_rng(seed)
+        self._seed = seed
+        features, shares, folds = [], [], []
+        for photo, labels in labelled:
+            self._device = photo.networks.backbone.device
+            patches, flat = photo.features(), labels.reshape(-1, labels.shape[2])
+            rows = draw_patches(flat, min(max(most // photos, 1), len(flat) // 2), random)
+            features.append(
+                torch.from_numpy(patches.reshape(len(flat), -1)[rows]).to(fast_dtype(self._device))
+            )
+            shares.append(torch.from_numpy(flat[rows]).half())
+            folds.append(np.full(len(rows), photo.fold, dtype=np.int8))
+        self._features, self._shares, self._folds = (
+            torch.cat(features),
+            torch.cat(shares),
+            np.concatenate(folds),
+        )
+
+    def train(self, without_fold: int | None = None) -> ClassHead:
+        """Trains a head on all the patches, or on those outside one fold."""
+        rows = np.flatnonzero(self._folds != without_fold)
+        steps = max(_EPOCHS * len(rows) // BATCH, _FEWEST_STEPS)
+        return train_class_head(self._features, self._shares, rows, steps, self._seed, self._device)
