@@ -3,6 +3,7 @@
 // Each binding file defines `void bind_NAME(py::module_&)`, which fills the submodule `_core.NAME`.
 #define SCENEPARSE_SUBMODULES(X) \
   X(graph)                       \
+  X(pursuit)                     \
   X(inference)                   \
   X(learning)                    \
   X(solve)                       \
