@@ -1,8 +1,8 @@
 """Which question to ask next, given beliefs about the answers.
 
 A question has a true answer Y, one of some states, and the answerer reports a noisy X. The best question is
-the one with the most mutual information I(X; Y). The beliefs may come from anywhere: the marginals of a factor
-graph's variables, or the shares of a sampler's draws.
+the one with the most mutual information I(X; Y). The beliefs may come from anywhere: the marginals of a
+factor graph's variables, or the shares of a sampler's draws.
 """
 
 from collections.abc import Callable
@@ -27,8 +27,8 @@ def information(
 
     Args:
         beliefs: (questions, states) probabilities of the true answers.
-        channel: (states, outcomes) probabilities of what is heard, given the truth. By default the answerer is
-            never wrong, and the result is each belief's entropy.
+        channel: (states, outcomes) probabilities of what is heard, given the truth. By default the answerer
+            is never wrong, and the result is each belief's entropy.
         threads: 0 takes OpenMP's default.
     """
     rows = _distributions("beliefs", beliefs)
