@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -66,7 +67,7 @@ def write_scene(scene: Scene, stem: str | os.PathLike[str], source: dict[str, st
         with replacing(mask_file) as new_mask:
             new_mask.write_bytes(mask_png(scene.mask))
             with replacing(overlay_file) as new_overlay:
-                scene.overlay().save(new_overlay, "PNG", compress_level=1)
+                scene.overlay().save(new_overlay, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
                 json_file.unlink(missing_ok=True)
 
 

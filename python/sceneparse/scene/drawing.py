@@ -20,21 +20,26 @@ _SMALLEST, _LARGEST = 640, 1600
 _INK, _PAPER = (235, 235, 235), (28, 30, 34)
 _DOUBT = (255, 90, 80)
 _CAPTION_LINES = 12
+# Hues in degrees and saturations, all light enough for black text. The first, for people, is far from skin.
+_DISTINCT = ((195, 0.85), (48, 0.85), (320, 0.65), (110, 0.7), (22, 0.8), (265, 0.5), (160, 0.8), (355, 0.6))
+_COMMONEST = ("person", "car", "chair", "diningtable", "dog", "bottle", "cat", "sofa", "couch")
 # The usual fonts of Linux, Windows and macOS. Pillow's own, the last resort, has no accents.
 _FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "segoeui.ttf", "Arial Unicode.ttf", "Arial.ttf")
 
 
 def class_colours(names: Sequence[str]) -> dict[str, Colour]:
-    """A bright colour for each class. Golden-angle steps keep any few of them apart."""
+    """A bright colour for each class, in the order of `names`. The commonest get the most distinct."""
+
+    def rarity(name: str) -> int:
+        plain = name.replace(" ", "").lower()
+        return _COMMONEST.index(plain) if plain in _COMMONEST else len(_COMMONEST) + (plain == "background")
+
     colours = {}
-    for index, name in enumerate(names):
-        # The offset keeps the shipped models' `person` away from the colour of skin.
-        hue, saturation = (index * 0.381966 + 0.17) % 1, (0.8, 0.62, 0.72)[index % 3]
-        if 0.58 < hue < 0.8:  # Deep blues are too dark for text.
-            saturation -= 0.17
-        red, green, blue = colorsys.hsv_to_rgb(hue, saturation, 1)
+    for rank, name in enumerate(sorted(names, key=rarity)):
+        hue, saturation = _DISTINCT[rank] if rank < len(_DISTINCT) else (rank * 137.5, 0.35 + rank % 3 / 6)
+        red, green, blue = colorsys.hsv_to_rgb(hue / 360, saturation, 1)
         colours[name] = (round(red * 255), round(green * 255), round(blue * 255))
-    return colours
+    return {name: colours[name] for name in names}
 
 
 def voc_palette() -> Pixels:
