@@ -16,7 +16,6 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_compile_options(-Wall -Wextra -fno-math-errno)
 if(SCENEPARSE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
 endif()
 
 # Eigen and pybind11 come from pip where it has them, and otherwise from the system.
@@ -42,6 +41,9 @@ target_compile_definitions(sceneparse PRIVATE EIGEN_DONT_PARALLELIZE)
 target_include_directories(sceneparse PRIVATE cpp/src
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(sceneparse PRIVATE Threads::Threads PUBLIC $<BUILD_INTERFACE:Eigen3::Eigen>)
+if(SCENEPARSE_SANITIZE)
+  target_link_options(sceneparse PUBLIC -fsanitize=address,undefined)
+endif()
 if(OpenMP_CXX_FOUND)
   target_link_libraries(sceneparse PRIVATE OpenMP::OpenMP_CXX)
 else()

@@ -9,6 +9,9 @@ CLASSES = 21
 SCORE, BIAS, PRESENCE, BOX, SHAPE = np.arange(5 * CLASSES).reshape(5, CLASSES)
 SMOOTH, CONTRAST, LINK, BOX_SCORE, NEEDS_CLASS, BOX_NEEDS_CLASS, COUNT = 5 * CLASSES + np.arange(7)
 NUM_WEIGHTS = COUNT + 1
+# Roughly what training gives.
+TRAINED = np.zeros(NUM_WEIGHTS)
+TRAINED[SCORE], TRAINED[SHAPE], TRAINED[SMOOTH:] = 1, 0.5, [-1.2, 8.5, 1.2, 0.03, 0.2, 1, 6]
 ON_WITHOUT = np.array([[0, 0], [-1, 0]])
 
 

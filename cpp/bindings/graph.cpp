@@ -1,5 +1,6 @@
 #include "common.h"
 #include "sceneparse/graph/builder.h"
+#include "sceneparse/graph/recognise.h"
 #include "sceneparse/graph/require.h"
 
 namespace sceneparse::bindings {
@@ -33,9 +34,37 @@ int common_labels(const GraphBuilder& builder, Ints variables) {
   return first;
 }
 
+// As `add_tables`, and in the same order, but each factor gets the fastest kind that has its values.
+void add_fixed_tables(GraphBuilder& builder, Ints scopes, Doubles tables) {
+  const int width = arity(scopes);
+  const std::size_t count = builder.check_scopes(flat(scopes), width);
+  builder.check_same_shape(flat(scopes), width);
+  check_log_potentials(flat(tables), "the log-potentials");
+  if (tables.ndim() > width || count == 1) {
+    const std::size_t size = tables.size() / count;
+    for (std::size_t i = 0; i < count; ++i) {
+      add_recognised(builder, flat(scopes).subspan(i * width, width), width,
+                     flat(tables).subspan(i * size, size));
+    }
+    return;
+  }
+  // A shared table stays shared, which is worth giving up only for Potts.
+  if (width == 2) {
+    GraphBuilder trial;
+    trial.add_variables(std::array{static_cast<int>(tables.shape(0)), static_cast<int>(tables.shape(1))});
+    add_recognised(trial, std::array{0, 1}, 2, flat(tables));
+    if (const Graph found = trial.freeze(); found.factor(0).kind == FactorKind::kPotts) {
+      builder.add_potts(flat(scopes), found.parameters());
+      return;
+    }
+  }
+  builder.add_tables(flat(scopes), width, flat(tables));
+}
+
 }  // namespace
 
 void bind_graph(py::module_& module) {
+  module.attr("MAX_ENTRIES") = kMaxEntries;
   using G = const Graph&;
   py::class_<Graph>(module, "Graph")
       .def_property_readonly("num_variables", &Graph::num_variables)
@@ -62,6 +91,7 @@ void bind_graph(py::module_& module) {
            [](B self, Ints scopes, Doubles values) {
              return self.add_tables(flat(scopes), arity(scopes), flat(values));
            })
+      .def("add_fixed_tables", add_fixed_tables)
       .def("add_sparse_tables",
            [](B self, Ints scopes, Ints listed, Doubles values) {
              return self.add_sparse_tables(flat(scopes), arity(scopes), flat(listed), flat(values));

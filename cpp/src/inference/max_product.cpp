@@ -13,15 +13,16 @@ namespace {
 // The bound has stalled when, at its recent rate, closing the gap would take this many iterations.
 constexpr double kHopeless = 2000;
 constexpr int kStallWindow = 10;
+constexpr int kMinDecodeSpacing = 8;
+constexpr double kSuddenStop = 20;
 
 // The best labelling so far, valued in the graph with penalties.
 class Incumbent {
  public:
   explicit Incumbent(Propagator& propagator) : propagator_(propagator) {}
 
-  void decode(bool polish) {
-    double value = propagator_.decode(candidate_);
-    if (polish) value += improve_locally(propagator_.finite_graph(), candidate_);
+  void decode() {
+    const double value = propagator_.decode(candidate_);
     if (value <= value_) return;
     value_ = value;
     labels_.swap(candidate_);
@@ -57,6 +58,7 @@ MapResult max_product(const Graph& graph, const MaxProductOptions& options) {
 
   std::array<double, kStallWindow> earlier_bounds{};
   int decoded_at = 0;
+  double previous_fall = 0;
   for (bool running = true; running;) {
     const double dual = plan.exact ? propagator.backward() : propagator.descend();
     if (propagator.shows_infeasible(dual)) reject_infeasible();
@@ -75,9 +77,12 @@ MapResult max_product(const Graph& graph, const MaxProductOptions& options) {
     } else {
       running = iteration < options.max_iterations;
     }
-    // Decoding costs half an iteration, so it is spaced out, unless the bound has come to rest.
-    if (!running || iteration > decoded_at + decoded_at / 4 + 1 || fall * 100 < gap) {
-      if (!closes_gap(best.value())) best.decode(false);
+    // Decoding costs half an iteration, so it is spaced out, unless the bound is coming to rest.
+    const bool resting =
+        fall * kSuddenStop < std::exchange(previous_fall, fall) || closes_gap(result.bound - fall);
+    if (!running || options.callback || (resting && iteration > 2) ||
+        iteration >= decoded_at + std::max(kMinDecodeSpacing, decoded_at / 4)) {
+      if (!closes_gap(best.value())) best.decode();
       decoded_at = iteration;
     }
     if (options.callback &&

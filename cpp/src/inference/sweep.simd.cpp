@@ -414,6 +414,7 @@ void add_expectations(const Sweep& sweep, double* expected, double* memory) {
     if (view.factor.kind == FactorKind::kTable) expect_table(view, own);
     if (view.factor.kind == FactorKind::kSparseTable) expect_sparse_table(view, own);
     if (view.factor.kind == FactorKind::kCardinality) expect_cardinality(view, own);
+    if (view.factor.kind == FactorKind::kOr || view.factor.kind == FactorKind::kAnd) own[0] += 1;
   }
   for (const int parameter : plan.constants) expected[parameter] += 1;
 }

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sceneparse._core.graph import Graph, GraphBuilder
+from sceneparse._core.graph import MAX_ENTRIES, Graph, GraphBuilder
 from sceneparse._core.learning import Features
 from sceneparse.graph.arrays import Floats, Ints, Shape, as_ints, as_scopes, broadcast
 from sceneparse.graph.feature import Feature, Potentials, as_potentials, fixed_part, linear_part
@@ -120,17 +120,16 @@ class FactorGraph:
         )
 
     def add_tables(self, scopes: ArrayLike, tables: Potentials) -> None:
-        """Adds (..., labels_1, ..., labels_k) tables on (..., k) scopes. A lone table is stored once."""
+        """Adds (..., labels_1, ..., labels_k) tables on (..., k) scopes. A lone table is stored once.
+
+        Arrays that are really Potts, label-to-switch or sparse tables are recognised, and run as such.
+        """
         ids = as_scopes(scopes, "scopes")
         if ids.shape[-1] == 1:
             self.add_unaries(ids[..., 0], tables)
         elif ids.size:
-            self._add(
-                lambda fixed: self._builder.add_tables(ids, fixed),
-                ids,
-                self._builder.table_shape(ids),
-                tables,
-            )
+            add = self._builder.add_tables if isinstance(tables, Feature) else self._builder.add_fixed_tables
+            self._add(lambda fixed: add(ids, fixed), ids, self._builder.table_shape(ids), tables)
 
     def add_sparse_tables(
         self, scopes: ArrayLike, configurations: ArrayLike, log_potentials: Potentials = 0
@@ -207,7 +206,7 @@ class FactorGraph:
 
     def _add(
         self,
-        add: Callable[[Floats], int],
+        add: Callable[[Floats], object],
         scopes: Ints,
         block: Shape,
         log_potentials: Potentials,
@@ -222,6 +221,8 @@ class FactorGraph:
         potentials = as_potentials(log_potentials)
         shared = len(potentials.shape) <= len(block) and scopes.size > 0
         shape = block if shared else batch + block
+        if math.prod(shape) > MAX_ENTRIES:
+            raise ValueError(f"{name} would have shape {shape}, but the limit is {MAX_ENTRIES} entries")
         fixed = fixed_part(potentials, shape, name)
         features = None
         if isinstance(potentials, Feature):
