@@ -50,7 +50,7 @@ def size():
                 seconds, peak = pool.apply(measure_size, (side, solve))
                 each = 1e6 * seconds / side**2
                 print(
-                    f"{solve.__name__} {side:5}: {seconds:7.3f} s, {each:.2f} us a variable, peak {peak / 1e6:5.0f} MB"
+                    f"{solve.__name__} {side:5}: {seconds:7.3f} s, {each:.2f} us a variable, {peak / 1e6:.0f} MB"
                 )
 
 

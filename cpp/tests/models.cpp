@@ -60,6 +60,7 @@ class ModelMaker {
   }
 
   void add_factor(FactorKind kind) {
+    if (!recipe_.gates && (kind == FactorKind::kOr || kind == FactorKind::kAnd)) return;
     const auto any_count = [&] { return std::array{1, 2, 2, 3, 3, 3, 9, 17}[below(8)]; };
     std::vector<int> shape(1 + below(kind == FactorKind::kCardinality ? 10 : 4), 2);
     if (kind == FactorKind::kTable && below(2) == 0) shape.resize(2);

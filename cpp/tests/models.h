@@ -13,6 +13,7 @@ struct ModelRecipe {
   bool loops = true;
   double scale = 1;      ///< Of the log-potentials.
   double forbidden = 0;  ///< The share of them that is -infinity.
+  bool gates = true;     ///< Whether to have OR and AND factors.
 };
 
 /// At most some 20,000 labellings.

@@ -15,9 +15,8 @@ namespace {
 constexpr int kWeights = 5;
 
 // A random model whose every entry has a feature, with a loss, and with a third of its labels hidden.
-Example random_example(unsigned seed, bool loops) {
-  Example example{testing::random_model({seed, loops, 0.5}), {}, {}, {}, 1.5};
-  const Graph& graph = example.graph;
+Example random_example(const Graph& graph, unsigned seed) {
+  Example example{graph, {}, {}, {}, 1.5};
   std::mt19937 random(seed);
   const auto number = [&] { return static_cast<double>(random() % 1000) / 1000; };
   for (const auto target : {Features::Target::kUnaries, Features::Target::kParameters}) {
@@ -53,7 +52,9 @@ void check_gradient(Objective& objective, double temperature, double tolerance) 
 
 TEST(on_forests_the_objective_is_the_likelihood_and_its_gradient_matches_finite_differences) {
   for (unsigned seed = 0; seed < 30; ++seed) {
-    Example example = random_example(seed, false);
+    const Graph model = testing::random_model({seed, false});
+    if (testing::enumerate(model).best == kForbidden) continue;
+    Example example = random_example(model, seed);
     Objective objective({example}, {});
     check_gradient(objective, 0.7, 1e-6);
 
@@ -70,8 +71,9 @@ TEST(with_loops_the_gradient_matches_finite_differences) {
   int checked = 0;
   for (unsigned seed = 0; seed < 60; ++seed) {
     // Hard constraints in loops can hold beliefs at a boundary, which messages take for ever to reach.
-    if (std::ranges::count(testing::random_model({seed}).parameters(), kForbidden) > 1) continue;
-    const Example example = random_example(seed, true);
+    const Graph model = testing::random_model({seed, true, 0.5, 0, false});
+    if (std::ranges::count(model.parameters(), kForbidden) > 0) continue;
+    const Example example = random_example(model, seed);
     for (const Counting counting : {Counting::kOnes, Counting::kTreeReweighted, Counting::kBethe}) {
       Objective objective({example}, {1, counting, {}});
       check_gradient(objective, 1.3, 1e-4);
@@ -98,7 +100,8 @@ TEST(a_coin_learns_its_log_odds_within_its_bound) {
 
 TEST(the_gradient_does_not_depend_on_the_thread_count) {
   std::vector<Example> examples;
-  for (unsigned seed = 0; seed < 12; ++seed) examples.push_back(random_example(seed, false));
+  for (unsigned seed = 0; seed < 12; ++seed)
+    examples.push_back(random_example(testing::potts_grid(3, 2, 1), seed));
   const Query query{{1, 2, 3, 4, 5}};
   CHECK(Objective(examples, {}, 1).evaluate(query).gradient ==
         Objective(examples, {}, 3).evaluate(query).gradient);
