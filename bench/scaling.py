@@ -49,9 +49,7 @@ def size():
             for side in 128, 256, 512, 1024:
                 seconds, peak = pool.apply(measure_size, (side, solve))
                 each = 1e6 * seconds / side**2
-                print(
-                    f"{solve.__name__} {side:5}: {seconds:7.3f} s, {each:.2f} us a variable, {peak / 1e6:.0f} MB"
-                )
+                print(f"{solve.__name__} {side:5}: {seconds:.3f} s, {each:.2f} us each, {peak / 1e6:.0f} MB")
 
 
 def threads():

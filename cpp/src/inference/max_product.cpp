@@ -86,7 +86,8 @@ MapResult max_product(const Graph& graph, const MaxProductOptions& options) {
       decoded_at = iteration;
     }
     if (options.callback &&
-        options.callback({iteration, deadline.elapsed(), dual, best.value(), result.bound - best.value()}) &&
+        options.callback(
+            {iteration, deadline.elapsed(), result.bound, best.value(), result.bound - best.value()}) &&
         running) {
       result.stop_reason = StopReason::kCallback;
       running = false;

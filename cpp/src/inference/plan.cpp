@@ -1,7 +1,7 @@
 #include "inference/plan.h"
 
 #include <algorithm>
-#include <numeric>
+#include <climits>
 #include <utility>
 
 #include "inference/ordering.h"
@@ -21,23 +21,25 @@ constexpr double kRounding = 1e-6;
 struct Order {
   std::vector<int> variables;
   std::vector<int> ranks;
-  std::vector<int> parents;
-  int max_parents = 0;
+  std::vector<int> parents;  // Empty if the graph has loops and its counting numbers do not depend on them.
+  int max_parents = INT_MAX;
 
-  Order(const Graph& graph, std::vector<int> order)
-      : variables(std::move(order)), ranks(invert(variables)), parents(count_parents(graph, ranks)) {
-    for (const int count : parents) max_parents = std::max(max_parents, count);
+  explicit Order(std::vector<int> order) : variables(std::move(order)), ranks(invert(variables)) {}
+  Order(std::vector<int> order, const Graph& graph) : Order(std::move(order)) {
+    parents = count_parents(graph, ranks);
+    max_parents = parents.empty() ? 0 : std::ranges::max(parents);
   }
 };
 
 // An order with few parents a variable: one at most on a forest.
 Order sparse_order(const Graph& graph, bool needed_with_loops) {
-  Order order(graph, index_order(graph));
-  const bool may_be_forest = std::reduce(order.parents.begin(), order.parents.end()) < graph.num_variables();
-  if (may_be_forest ? order.max_parents > 1 : needed_with_loops && order.max_parents > kMaxGridParents) {
-    return {graph, hubs_first_order(graph)};
-  }
-  return order;
+  // A factor of k variables gives k - 1 of them a parent, and a forest has fewer parents than variables.
+  const bool may_be_forest =
+      std::ssize(graph.topology().scopes) - graph.num_factors() < std::max(graph.num_variables(), 1);
+  if (!may_be_forest && !needed_with_loops) return Order(index_order(graph));
+  Order order(index_order(graph), graph);
+  if (order.max_parents <= (may_be_forest ? 1 : kMaxGridParents)) return order;
+  return {hubs_first_order(graph), graph};
 }
 
 // Each variable picks one of its parents at random, which always makes a forest.
@@ -282,7 +284,7 @@ Plan::Plan(const Graph& graph, Schedule schedule, const Entropy* entropy)
   const bool forest = order.max_parents <= 1;
   exact = forest && (!soft || (named && !ones));
   const std::vector<float> counts = factor_counts(graph, entropy, order);
-  if (schedule == Schedule::kParallel && !forest) order = Order(graph, colour_order(graph));
+  if (schedule == Schedule::kParallel && !forest) order = Order(colour_order(graph));
 
   nodes.resize(graph.num_variables() + 1);
   Linker(*this, graph, order.ranks).link(counts);

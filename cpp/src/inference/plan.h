@@ -125,6 +125,8 @@ struct Plan {
   Plan(const Graph& graph, Schedule schedule, const Entropy* entropy);
 
   [[nodiscard]] int num_nodes() const { return static_cast<int>(nodes.size()) - 1; }
+  /// Whether the edges' messages outgrow a core's own cache, so that memory traffic sets the pace.
+  [[nodiscard]] bool beyond_cache() const { return layout.switches * sizeof(double) > (1U << 20); }
 
   Schedule schedule;
   bool soft;                ///< Whether the temperature is above 0.

@@ -18,6 +18,7 @@ constexpr double kPenaltyCap = 1e9;
 constexpr double kUnderflow = 1000;
 
 // After n good iterations the momentum is n / (n + kRamp), up to a limit. Soft updates overshoot sooner.
+constexpr double kRounding = 1e-14;
 constexpr double kRamp = 2;
 constexpr double kMaxHardMomentum = 0.9;
 constexpr double kMaxSoftMomentum = 0.6;
@@ -82,6 +83,8 @@ void Propagator::replace_infinities() {
   const double reach = graph_.num_variables() * largest_unary + graph_.num_factors() * largest_entry;
   const double margin =
       plan_.dilution * (kUnderflow * sweep_.temperature + 4 * (largest_unary + largest_entry)) + 1;
+  // Floats would round away the ordinary numbers that a message holds beside a penalty.
+  fits_floats_ = std::max({largest_unary, largest_entry, -lowest_entry}) < 1e4;
   sweep_.penalty = std::min(3 * reach, kPenaltyCap) + margin;
   if (lowest_unary <= kLowestFinite) graph_ = graph_.with_unaries(raised(graph_.unaries(), sweep_.penalty));
   if (lowest_entry <= kLowestFinite)
@@ -130,16 +133,22 @@ double Propagator::descend() {
     forward();
     return dual_ = backward();
   }
-  previous_.resize(plan_.layout.hubs);
+  if (plan_.beyond_cache() && fits_floats_) {
+    coarse_previous_.resize(plan_.layout.hubs);
+  } else {
+    previous_.resize(plan_.layout.hubs);
+  }
   Sweep sweep = sweep_;
   sweep.previous = previous_.data();
+  sweep.coarse_previous = coarse_previous_.data();
   sweep.momentum = std::min(plan_.soft ? kMaxSoftMomentum : kMaxHardMomentum, streak_ / (streak_ + kRamp));
   ++streak_;
   SCENEPARSE_SIMD_SELECT(extrapolate_others)(sweep);
   run(sweep, Pass::kForward);
   double dual = backward();
-  if (sweep.momentum > 0 && dual > dual_) {
+  if (sweep.momentum > 0 && dual > dual_ + kRounding * std::abs(dual_)) {
     std::ranges::copy(previous_, sweep_.messages);
+    std::ranges::copy(coarse_previous_, sweep_.messages);
     forward();
     dual = backward();
     streak_ = 1;

@@ -61,8 +61,10 @@ class Propagator {
   Prepared prepared_;
   Sweep sweep_{};
   Buffer<double> work_, node_values_, marginals_, trace_, beliefs_, decoded_members_, previous_, scratch_;
+  Buffer<float> coarse_previous_;
   std::size_t scratch_stride_;
   double change_ = 0;
+  bool fits_floats_ = false;
   int streak_ = 0;  // Iterations since momentum last failed.
   double dual_ = -kForbidden;
   double infeasible_below_ = kForbidden;

@@ -43,9 +43,10 @@ struct Sweep {
   double damping;
 
   double* messages;
-  /// Null, or the messages before the last iteration. A forward pass first moves each by `momentum` times its
-  /// change since then, and leaves its old value here.
+  /// The messages before the last iteration, in one of two precisions, or both null. A forward pass first
+  /// moves each message by `momentum` times its change since then, and leaves its old value here.
   double* previous;
+  float* coarse_previous;
   double momentum;
   double* work;
   double* node_values;  ///< By node: its terms of the dual, or of the decoded labelling's value.

@@ -25,7 +25,8 @@ SCENEPARSE_INLINE Scratch divide(const Plan& plan, double* memory) {
   return {memory, memory + size, memory + 2 * size, memory + 3 * size, memory + 4 * size};
 }
 
-SCENEPARSE_INLINE double* slot_of(double* messages, const Edge& edge) {
+template <class Real>
+SCENEPARSE_INLINE Real* slot_of(Real* messages, const Edge& edge) {
   return messages + std::size_t{edge.slot} * kLine;
 }
 
@@ -92,11 +93,24 @@ template <bool kSoft>
   }
 }
 
+SCENEPARSE_INLINE bool has_momentum(const Sweep& sweep) {
+  return sweep.previous != nullptr || sweep.coarse_previous != nullptr;
+}
+
 SCENEPARSE_INLINE void extrapolate(const Sweep& sweep, std::size_t index) {
   const Vec current = load(sweep.messages + index);
-  if (sweep.momentum > 0)
-    store(sweep.messages + index, current + sweep.momentum * (current - load(sweep.previous + index)));
-  store(sweep.previous + index, current);
+  Vec change{};
+  if (sweep.previous != nullptr) {
+    change = current - load(sweep.previous + index);
+    store(sweep.previous + index, current);
+  } else {
+    using Floats [[gnu::vector_size(kLanes * 4)]] = float;
+    Floats& previous = *reinterpret_cast<Floats*>(sweep.coarse_previous + index);
+    const Floats rounded = __builtin_convertvector(current, Floats);
+    change = __builtin_convertvector(rounded - previous, Vec);
+    previous = rounded;
+  }
+  if (sweep.momentum > 0) store(sweep.messages + index, current + sweep.momentum * change);
 }
 
 // Sets `kVectors` vectors of the belief, from label `first`, to the unary plus the messages of all the edges.
@@ -121,7 +135,8 @@ SCENEPARSE_INLINE void prefetch(const Sweep& sweep, const Node& node, int size) 
     const Edge& edge = sweep.plan->edges[i];
     for (int k = 0; k < size; k += kLine) {
       __builtin_prefetch(slot_of(sweep.messages, edge) + k);
-      if (kForward && sweep.previous != nullptr) __builtin_prefetch(slot_of(sweep.previous, edge) + k);
+      if (kForward && sweep.coarse_previous != nullptr)
+        __builtin_prefetch(slot_of(sweep.coarse_previous, edge) + k);
     }
   }
   for (int k = 0; k < size; k += kLine) __builtin_prefetch(sweep.unaries + node.label_offset + k);
@@ -223,7 +238,7 @@ SCENEPARSE_INLINE void visit(const Sweep& sweep, int rank, Scratch scratch, Vec&
   const bool record = !kForward && sweep.record;
   double dual = 0;
 
-  for (int i = node.edge_split; kForward && sweep.previous != nullptr && i < next.edges; ++i) {
+  for (int i = node.edge_split; kForward && has_momentum(sweep) && i < next.edges; ++i) {
     const Edge& edge = sweep.plan->edges[i];
     const int length = edge.is_potts() ? size : std::max(size, sweep.graph->num_labels(edge.other));
     for (int k = 0; k < length; k += kLanes) extrapolate(sweep, std::size_t{edge.slot} * kLine + k);
@@ -277,7 +292,7 @@ template <bool kSoft, bool kForward, int kVectors>
                                   double& largest_change) {
   const Sweep sweep = shared;  // A local copy, which no store can touch.
   const Node* nodes = sweep.plan->nodes.data();
-  const bool beyond_cache = sweep.plan->layout.switches * sizeof(double) > (1U << 20);
+  const bool beyond_cache = sweep.plan->beyond_cache();
   Vec change{};
   for (; rank != stop && unrolled_vectors(nodes[rank]) == kVectors; rank += kForward ? 1 : -1) {
     if (const int ahead = rank + (kForward ? kPrefetchDistance : -kPrefetchDistance);
