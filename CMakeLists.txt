@@ -89,6 +89,8 @@ if(SCENEPARSE_TESTS)
   target_compile_options(sceneparse_tests PRIVATE -O1)
   target_include_directories(sceneparse_tests PRIVATE cpp/src cpp/tests)
   target_link_libraries(sceneparse_tests PRIVATE sceneparse)
+  add_executable(denoise EXCLUDE_FROM_ALL cpp/example/denoise.cpp) # Tells clang-tidy how it is compiled.
+  target_link_libraries(denoise PRIVATE sceneparse)
   add_test(NAME sceneparse COMMAND sceneparse_tests)
 endif()
 

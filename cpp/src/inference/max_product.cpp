@@ -48,7 +48,7 @@ MapResult max_product(const Graph& graph, const MaxProductOptions& options) {
   require(options.tolerance >= 0, "tolerance is ", options.tolerance, ", but cannot be negative");
 
   const Plan plan(graph, options.schedule, nullptr);
-  const std::shared_ptr<Messages> messages = start_messages(plan, options.warm_start.get());
+  const std::shared_ptr<Messages> messages = start_messages(plan, options.warm_start.get(), options.threads);
   Propagator propagator(plan, graph, messages->values, {0, 0, options.threads});
   Incumbent best(propagator);
   MapResult result;

@@ -74,12 +74,13 @@ std::vector<float> factor_counts(const Graph& graph, const Entropy* entropy, con
 // Fills a plan's arrays of links, given the order and the counting numbers.
 class Linker {
  public:
-  Linker(Plan& plan, const Graph& graph, std::span<const int> ranks)
-      : plan_(plan), graph_(graph), ranks_(ranks) {}
+  Linker(Plan& plan, const Graph& graph, std::span<const int> ranks, const std::vector<bool>& omitted)
+      : plan_(plan), graph_(graph), ranks_(ranks), omitted_(omitted) {}
 
   void link(std::span<const float> counts) {
     count_links();
     for (int f = 0; f < graph_.num_factors(); ++f) {
+      if (!omitted_.empty() && omitted_[f]) continue;
       const Factor factor = graph_.factor(f);
       const int parameter = graph_.topology().factors[f].parameter_begin;
       const float rho = counts[counts.size() == 1 ? 0 : f];
@@ -117,6 +118,7 @@ class Linker {
   void count_links() {
     cursors_.assign(plan_.nodes.size(), {});
     for (int f = 0; f < graph_.num_factors(); ++f) {
+      if (!omitted_.empty() && omitted_[f]) continue;
       const Factor factor = graph_.factor(f);
       const LinkSort sort = link_sort(factor);
       for (int position = 0; position < factor.arity(); ++position) {
@@ -227,6 +229,7 @@ class Linker {
   Plan& plan_;
   const Graph& graph_;
   std::span<const int> ranks_;
+  const std::vector<bool>& omitted_;
   Buffer<Cursor> cursors_;
   std::size_t lines_ = 0;
   std::size_t member_slots_ = 0;
@@ -276,7 +279,7 @@ LinkSort link_sort(const Factor& factor) {
   return binary ? LinkSort::kSwitch : LinkSort::kEdge;
 }
 
-Plan::Plan(const Graph& graph, Schedule schedule, const Entropy* entropy)
+Plan::Plan(const Graph& graph, Schedule schedule, const Entropy* entropy, const std::vector<bool>& omitted)
     : schedule(schedule), soft(entropy != nullptr) {
   const bool named = soft && entropy->factor_counts.empty();
   const bool ones = named && entropy->counting == Counting::kOnes;
@@ -287,7 +290,7 @@ Plan::Plan(const Graph& graph, Schedule schedule, const Entropy* entropy)
   if (schedule == Schedule::kParallel && !forest) order = Order(colour_order(graph));
 
   nodes.resize(graph.num_variables() + 1);
-  Linker(*this, graph, order.ranks).link(counts);
+  Linker(*this, graph, order.ranks, omitted).link(counts);
 
   double max_total = 1;
   for (int rank = 0; rank < num_nodes(); ++rank) {

@@ -121,8 +121,9 @@ struct Messages {
 };
 
 struct Plan {
-  /// `entropy` is null for MAP.
-  Plan(const Graph& graph, Schedule schedule, const Entropy* entropy);
+  /// `entropy` is null for MAP. Factors that are true in `omitted` get no links, but the order and the
+  /// counting numbers stay those of the whole graph.
+  Plan(const Graph& graph, Schedule schedule, const Entropy* entropy, const std::vector<bool>& omitted = {});
 
   [[nodiscard]] int num_nodes() const { return static_cast<int>(nodes.size()) - 1; }
   /// Whether the edges' messages outgrow a core's own cache, so that memory traffic sets the pace.

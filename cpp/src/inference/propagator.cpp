@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "sceneparse/graph/parallel.h"
 #include "sceneparse/graph/require.h"
 
 namespace sceneparse {
@@ -23,6 +24,16 @@ constexpr double kRamp = 2;
 constexpr double kMaxHardMomentum = 0.9;
 constexpr double kMaxSoftMomentum = 0.6;
 
+// Threads share the page faults.
+Buffer<double> zeros(std::size_t size, int threads) {
+  constexpr std::size_t kChunk = 1 << 20;
+  Buffer<double> values(size);
+  parallel_for((size + kChunk - 1) / kChunk, threads, [&](std::size_t chunk, int /*worker*/) {
+    std::fill_n(values.data() + chunk * kChunk, std::min(kChunk, size - chunk * kChunk), 0.0);
+  });
+  return values;
+}
+
 Buffer<double> raised(std::span<const double> values, double penalty) {
   Buffer<double> result(values.size());
   std::ranges::transform(values, result.begin(), [&](double value) { return std::max(value, -penalty); });
@@ -36,10 +47,9 @@ void check_temperature(double temperature) {
           ", but must be from 1e-9 to 1e9; max_product solves temperature 0");
 }
 
-std::shared_ptr<Messages> start_messages(const Plan& plan, const Messages* warm_start) {
+std::shared_ptr<Messages> start_messages(const Plan& plan, const Messages* warm_start, int threads) {
   if (warm_start == nullptr) {
-    return std::make_shared<Messages>(
-        Messages{plan.layout, plan.schedule, Buffer<double>(plan.layout.size, 0.0)});
+    return std::make_shared<Messages>(Messages{plan.layout, plan.schedule, zeros(plan.layout.size, threads)});
   }
   require(
       warm_start->layout == plan.layout,
@@ -57,7 +67,7 @@ Propagator::Propagator(const Plan& plan, const Graph& graph, Buffer<double>& mes
       // The slack keeps threads off each other's cache lines, and holds each one's largest change.
       scratch_stride_((scratch_size(plan) / kLine + 32) * kLine) {
   scratch_.assign(scratch_stride_ * wavefront_.threads(), 0.0);
-  if (plan.soft) marginals_.assign(graph.unaries().size(), 0.0);
+  if (plan.soft) marginals_ = zeros(graph.unaries().size(), settings.threads);
   if (settings.damping > 0) trace_.assign(plan.layout.members, 0.0);
   sweep_.plan = &plan;
   sweep_.graph = &graph_;

@@ -74,6 +74,6 @@ class Propagator {
 void check_temperature(double temperature);
 
 /// A copy of `warm_start`, which must fit the plan, or zeros if it is null.
-std::shared_ptr<Messages> start_messages(const Plan& plan, const Messages* warm_start);
+std::shared_ptr<Messages> start_messages(const Plan& plan, const Messages* warm_start, int threads = 1);
 
 }  // namespace sceneparse

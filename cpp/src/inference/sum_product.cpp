@@ -17,7 +17,7 @@ MarginalResult sum_product(const Graph& graph, const SumProductOptions& options)
   check_temperature(options.temperature);
 
   const Plan plan(graph, options.schedule, &options);
-  const std::shared_ptr<Messages> messages = start_messages(plan, options.warm_start.get());
+  const std::shared_ptr<Messages> messages = start_messages(plan, options.warm_start.get(), options.threads);
   const double damping = plan.exact ? 0 : options.damping;
   Propagator propagator(plan, graph, messages->values, {options.temperature, damping, options.threads});
   const bool bounded = plan.gives_bound && damping == 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "inference/propagator.h"
 #include "sceneparse/graph/deadline.h"
@@ -43,16 +44,6 @@ Expectation propagate(const Plan& plan, const Graph& graph, Buffer<double>& mess
   return result;
 }
 
-Expectation count_picks(const Graph& graph, std::span<const int> labels) {
-  Expectation result{graph.value(labels), Buffer<double>(graph.unaries().size(), 0.0),
-                     Buffer<double>(graph.parameters().size(), 0.0)};
-  for (int v = 0; v < graph.num_variables(); ++v) result.unaries[graph.label_offsets()[v] + labels[v]] = 1;
-  for (int f = 0; f < graph.num_factors(); ++f) {
-    result.parameters[graph.topology().factors[f].parameter_begin + graph.factor(f).entry(labels)] += 1;
-  }
-  return result;
-}
-
 void check_example(const Example& example) {
   const Graph& graph = example.graph;
   require(std::isfinite(example.weight) && example.weight >= 0, "its weight is ", example.weight,
@@ -62,11 +53,6 @@ void check_example(const Example& example) {
   for (const double loss : example.loss)
     require(std::isfinite(loss), "a loss is ", loss, ", but must be finite");
   (void)graph.with_evidence(example.labels);
-  for (int f = 0; f < graph.num_factors(); ++f) {
-    const Factor factor = graph.factor(f);
-    if (std::ranges::any_of(factor.scope, [&](int v) { return example.labels[v] == kUnlabelled; })) continue;
-    require(factor.value(example.labels) != kForbidden, "factor ", f, " forbids its labels");
-  }
 }
 
 // Runs `body`, naming the example in any complaint.
@@ -84,14 +70,48 @@ void for_example(std::size_t index, Body body) {
 struct Objective::State {
   Example example;
   Plan plan;
-  bool fully_labelled;
   Buffer<double> free_messages;
+  // Factors whose variables are all labelled just pick a parameter. Only the others pass messages.
+  std::vector<int> picks;
+  std::optional<Plan> clamped_plan;
   Buffer<double> clamped_messages;
 
   State(Example given, const Entropy& entropy)
-      : example(std::move(given)),
-        plan(example.graph, Schedule::kSequential, &entropy),
-        fully_labelled(std::ranges::count(example.labels, kUnlabelled) == 0) {}
+      : example(std::move(given)), plan(example.graph, Schedule::kSequential, &entropy) {
+    const Graph& graph = example.graph;
+    std::vector<bool> settled(graph.num_factors());
+    for (int f = 0; f < graph.num_factors(); ++f) {
+      const Factor factor = graph.factor(f);
+      settled[f] =
+          std::ranges::none_of(factor.scope, [&](int v) { return example.labels[v] == kUnlabelled; });
+      if (!settled[f]) continue;
+      require(factor.value(example.labels) != kForbidden, "factor ", f, " forbids its labels");
+      picks.push_back(graph.topology().factors[f].parameter_begin +
+                      static_cast<int>(factor.entry(example.labels)));
+    }
+    if (std::ranges::count(example.labels, kUnlabelled) > 0) {
+      clamped_plan.emplace(graph, Schedule::kSequential, &entropy, settled);
+    }
+  }
+
+  Expectation given_labels(const Graph& graph, const Query& query) {
+    Expectation result;
+    if (clamped_plan) {
+      result = propagate(*clamped_plan, graph.with_evidence(example.labels), clamped_messages, query);
+    } else {
+      result.unaries.assign(graph.unaries().size(), 0.0);
+      result.parameters.assign(graph.parameters().size(), 0.0);
+      for (int v = 0; v < graph.num_variables(); ++v) {
+        result.value += graph.unary(v)[example.labels[v]];
+        result.unaries[graph.label_offsets()[v] + example.labels[v]] = 1;
+      }
+    }
+    for (const int pick : picks) {
+      result.value += graph.parameters()[pick];
+      result.parameters[pick] += 1;
+    }
+    return result;
+  }
 
   [[nodiscard]] Graph with_loss(const Graph& graph) const {
     if (example.loss.empty()) return graph;
@@ -103,18 +123,16 @@ struct Objective::State {
   void add_to(Evaluation& total, const Query& query) {
     const Graph graph = example.features.apply(example.graph, query.weights);
     Expectation free = propagate(plan, with_loss(graph), free_messages, query);
-    Expectation clamped = fully_labelled
-                              ? count_picks(graph, example.labels)
-                              : propagate(plan, graph.with_evidence(example.labels), clamped_messages, query);
+    Expectation clamped = given_labels(graph, query);
     total.value += example.weight * (free.value - clamped.value);
 
     const auto pull_back = [&](Features::Target target, Buffer<double>& predicted, Buffer<double>& observed) {
       const double spread_scale = example.weight / query.temperature;
       for (std::size_t i = 0; i < predicted.size(); ++i) {
-        const double picks = predicted[i];
-        predicted[i] = example.weight * (picks - observed[i]);
+        const double count = predicted[i];
+        predicted[i] = example.weight * (count - observed[i]);
         // A parameter that factors share can be picked more than once.
-        observed[i] = spread_scale * (std::max(picks * (1 - picks), picks - 1) + kMinSpread);
+        observed[i] = spread_scale * (std::max(count * (1 - count), count - 1) + kMinSpread);
       }
       example.features.pull_back(target, predicted, observed, total.gradient, total.curvature);
     };

@@ -100,6 +100,7 @@ TEST(a_coin_learns_its_log_odds_within_its_bound) {
 
 TEST(the_gradient_does_not_depend_on_the_thread_count) {
   std::vector<Example> examples;
+  examples.reserve(12);
   for (unsigned seed = 0; seed < 12; ++seed)
     examples.push_back(random_example(testing::potts_grid(3, 2, 1), seed));
   const Query query{{1, 2, 3, 4, 5}};
