@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from sceneparse.graph.questions import most_informative
 from sceneparse.holistic import crf
 from sceneparse.holistic.assembly import assemble, paint
 from sceneparse.holistic.cues import Cues
@@ -63,8 +64,6 @@ class Dialogue:
 
     def ask(self) -> Question | None:
         """The question whose answer is expected to remove most uncertainty; None if none is worth asking."""
-        from sceneparse.graph.questions import most_informative
-
         questions = self.questions()
         best = most_informative([question.worth for question in questions], least=_LEAST_WORTH)
         return questions[best[0]] if best else None

@@ -28,6 +28,7 @@ PAINTING_WEIGHTS = {
 }
 
 _LONGEST_SIDE = 2048
+_RADIUS, _SOFTNESS = 4, 3e-4
 
 
 def prior_weights(classes: int) -> dict[str, Floats]:
@@ -82,16 +83,16 @@ def pixel_chances(cues: Cues, beliefs: Beliefs, weights: Mapping[str, Floats]) -
 class Guide:
     """Enlarges probabilities so that their edges fall on the photo's, by a guided filter."""
 
-    def __init__(self, image: Pixels, grid: tuple[int, ...], radius: int = 2, softness: float = 1e-3) -> None:
-        self._image, self._grid, self._radius, self._softness = image, (grid[0], grid[1]), radius, softness
+    def __init__(self, image: Pixels, grid: tuple[int, ...]) -> None:
+        self._image, self._grid = image, (grid[0], grid[1])
+        near = [(torch.arange(side)[:, None] - torch.arange(side)).abs() <= _RADIUS for side in self._grid]
+        self._down, self._across = (band / band.sum(1, keepdim=True) for band in near)
         scale = min(_LONGEST_SIDE / max(image.shape[:2]), 1)
         self.shape = (max(round(image.shape[0] * scale), 1), max(round(image.shape[1] * scale), 1))
         """The size at which masks are painted. Larger photos get an enlarged mask."""
 
     def _mean(self, maps: torch.Tensor) -> torch.Tensor:
-        flat = maps.flatten(0, -3)[None].contiguous(memory_format=torch.channels_last)
-        means = functional.avg_pool2d(flat, 2 * self._radius + 1, 1, self._radius, count_include_pad=False)
-        return means.reshape(maps.shape)
+        return self._down @ (maps @ self._across.T)
 
     @cached_property
     def _colours(self) -> tuple[torch.Tensor, ...]:
@@ -104,7 +105,7 @@ class Guide:
         spread = (
             self._mean(small[:, None] * small)
             - mean[:, None] * mean
-            + self._softness * torch.eye(3)[..., None, None]
+            + _SOFTNESS * torch.eye(3)[..., None, None]
         )
         adjugate = torch.linalg.cross(spread.roll(-1, 0), spread.roll(-2, 0), dim=1)
         return large, small, mean, adjugate / (adjugate[0] * spread[0]).sum(0)

@@ -135,10 +135,9 @@ def presence_from_text(v: Variables, cues: Cues, w: Weigh) -> None:
 
 @_potential(
     "segments from text",
-    mentioned=Weight(0),
-    surprise=Weight(0.3),
-    supported=Weight(0),
-    omitted=Weight(0.5),
+    surprise=Weight(0.45),
+    supported=Weight(-0.35),
+    omitted=Weight(0.6),
     trusted=Weight(0),
     denied=Weight(6),
 )
@@ -153,8 +152,7 @@ def segments_from_text(v: Variables, cues: Cues, w: Weigh) -> None:
     omitted = (claims.silence * np.log(cues.statistics.omission))[labels]
     v.graph.add_unaries(
         v.segments,
-        w("mentioned", np.sqrt(claims.share[labels]))
-        + w("surprise", surprise[labels])
+        w("surprise", surprise[labels])
         + w("supported", (surprise * (1 - cues.doubt))[labels])
         + w("omitted", omitted)
         + w("trusted", omitted * cues.trust)

@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit
 
+from sceneparse.graph.questions import information
 from sceneparse.holistic.crf import Beliefs
 from sceneparse.holistic.cues import Cues
 from sceneparse.scene.evidence import Regions
@@ -108,8 +109,6 @@ def open_questions(cues: Cues, beliefs: Beliefs, names: tuple[str, ...]) -> list
 
     if not asked:
         return []
-    from sceneparse.graph.questions import information
-
     bits = information(np.array([answers for *_, answers in asked]).clip(0, 1), threads=1)
     return [
         Question(

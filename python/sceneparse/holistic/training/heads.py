@@ -14,7 +14,7 @@ from sceneparse.holistic.evidence import Heads
 from sceneparse.holistic.training.checkpoints import Checkpoints
 from sceneparse.holistic.training.patches import Patches
 from sceneparse.holistic.training.photos import FOLDS, NO_FOLD, Photo
-from sceneparse.holistic.training.pseudo_labels import Labeller, omission_rates
+from sceneparse.holistic.training.pseudo_labels import Labeller, embolden, omission_rates
 from sceneparse.holistic.training.seeds import seed_shares
 from sceneparse.holistic.training.shapes import shape_examples
 from sceneparse.scene.objects import Floats
@@ -73,12 +73,14 @@ def train_heads(
             if not (weak and unseen.any()):
                 guesses, guessed = iter(()), 0
         else:
-            heads = Heads(vocabulary, _class_head(previous, None).to(device), shape_heads[None], detectable)
+            uncertain = [photo for photo in weak if not photo.sample.has_boxes]
+            head = embolden(_class_head(previous, None).to(device), uncertain, vocabulary)
+            heads = Heads(vocabulary, head, shape_heads[None], detectable)
             labeller = Labeller(heads, Statistics(frequency, previous["omission"]))
             guesses, guessed = guessed_shares(labeller), len(weak)
         total = len(masked) + guessed
         labelled = progress(chain(true_shares(), guesses), f"round {number}: labelling patches", total)
-        patches = Patches(labelled, total, seed + number)
+        patches = Patches(labelled, len(masked), total, seed + number)
         arrays = {"omission": omission_rates(areas, vocabulary)}
         for fold in progress([None, *(folds if last else ())], f"round {number}: training class heads"):
             arrays |= {f"{fold}/{name}": array for name, array in to_arrays(patches.train(fold)).items()}

@@ -10,7 +10,7 @@ from sceneparse.scene.objects import Floats
 from sceneparse.vision.class_head import BATCH, ClassHead, draw_patches, train_class_head
 from sceneparse.vision.runtime import fast_dtype
 
-_MOST_PATCHES = 400_000
+_MOST_PATCHES, _MASK_PATCHES, _PATCHES_A_PHOTO = 400_000, 60_000, 200
 _EPOCHS = 4
 _FEWEST_STEPS = 150
 
@@ -18,17 +18,22 @@ _FEWEST_STEPS = 150
 class Patches:
     """Patches drawn evenly from labelled photos, so that memory does not grow with their number."""
 
-    def __init__(
-        self, labelled: Iterable[tuple[Photo, Floats]], photos: int, seed: int, most: int = _MOST_PATCHES
-    ) -> None:
-        """Draws from `photos` photos, each with the (rows, columns, classes) class shares of its patches."""
+    def __init__(self, labelled: Iterable[tuple[Photo, Floats]], masks: int, photos: int, seed: int) -> None:
+        """Draws from `photos` photos, each with the (rows, columns, classes) class shares of its patches.
+
+        `masks` of them have true masks. While those are few, they give more patches each.
+        """
+        each = max(min(_MOST_PATCHES // photos, _PATCHES_A_PHOTO), 1)
+        each_mask = max(_MASK_PATCHES // max(masks, 1), each)
         random = np.random.default_rng(seed)
         self._seed = seed
         features, shares, folds = [], [], []
         for photo, labels in labelled:
             self._device = photo.networks.backbone.device
             patches, flat = photo.features(), labels.reshape(-1, labels.shape[2])
-            rows = draw_patches(flat, min(max(most // photos, 1), len(flat) // 2), random)
+            rows = draw_patches(
+                flat, min(each_mask if photo.sample.has_mask else each, len(flat) // 2 + 1), random
+            )
             features.append(
                 torch.from_numpy(patches.reshape(len(flat), -1)[rows]).to(fast_dtype(self._device))
             )

@@ -1,5 +1,6 @@
 """The E step: unseen labels are latent variables of a photo's CRF, with its captions or boxes as evidence."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,8 +16,12 @@ from sceneparse.scene.description import Description
 from sceneparse.scene.objects import Floats, Integers, Objects, Pixels, window
 from sceneparse.scene.resampling import box_on_grid, stretch
 from sceneparse.scene.vocabulary import Vocabulary
+from sceneparse.vision.class_head import ClassHead
+from sceneparse.holistic.features import log_odds
 
 _PRIOR_OMISSION, _PRIOR_AREA = 0.1, 0.5
+# All but _MISSED of the photos that mention a class should have some patches at log-odds _SURE.
+_MISSED, _SURE, _MOST_LIFT, _PEAKS_A_CLASS = 0.3, 2.0, 3.0, 60
 
 
 class Labeller:
@@ -31,8 +36,9 @@ class Labeller:
         """(rows, columns, classes) the expected share of each class in each patch of a photo with no mask."""
         labels, chances, grid = self._chances(photo)
         shares = np.zeros((*grid, len(self.heads.vocabulary)), dtype=np.float32)
-        shares[..., labels] = stretch(chances, grid).transpose(1, 2, 0)
-        return shares
+        # Squaring leans on the likelier label, or the head would only learn its own doubts back.
+        shares[..., labels] = stretch(chances, grid).transpose(1, 2, 0) ** 2
+        return np.asarray(shares / shares.sum(2, keepdims=True))
 
     def mask(self, photo: Photo) -> Pixels:
         """Its likeliest mask, at the size of its segment map."""
@@ -64,6 +70,24 @@ class Labeller:
             allowed[(*window(box, scores.shape), self.heads.vocabulary.names.index(label))] = True
         kept = (scores + 0.02) * allowed
         return np.asarray(kept / kept.sum(2, keepdims=True))
+
+
+def embolden(head: ClassHead, photos: Sequence[Photo], vocabulary: Vocabulary) -> ClassHead:
+    """A copy of the head, biased just enough to find each class in most of the photos that mention it.
+
+    A head trained on a few masks misses small and varied classes, and would teach itself to miss them more.
+    """
+    peaks: list[list[float]] = [[] for _ in vocabulary.names]
+    for photo in photos:
+        named = np.flatnonzero(photo.description.counts(vocabulary).any(0))
+        if named := [index for index in named if len(peaks[index]) < _PEAKS_A_CLASS]:
+            scores = head.scores(photo.features()).reshape(-1, len(vocabulary))[:, named]
+            for index, peak in zip(named, np.quantile(scores, 0.997, axis=0), strict=True):
+                peaks[index].append(peak)
+    lifts = [_SURE - log_odds(np.quantile(found, _MISSED)) if found else 0 for found in peaks]
+    bolder = copy.deepcopy(head)
+    bolder.output.bias += head.output.bias.new_tensor(np.clip(lifts, 0, _MOST_LIFT))
+    return bolder
 
 
 def omission_rates(photos: Sequence[tuple[Description, Floats]], vocabulary: Vocabulary) -> Floats:
