@@ -9,6 +9,7 @@
   X(solve)                       \
   X(uai)                         \
   X(sampling)                    \
+  X(factors)                     \
   /* Classes come before the submodules that use them. */
 
 namespace sceneparse::bindings {
