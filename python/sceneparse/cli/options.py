@@ -1,6 +1,7 @@
 """The options that every command which parses photos shares."""
 
 import argparse
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from sceneparse import DEFAULT_MODEL
@@ -33,6 +34,26 @@ def add_parser_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-boxes-per-class", type=int, metavar="N", help="default: no cap; the paper's is 3"
     )
+
+
+def add_ray_option(parser: argparse.ArgumentParser) -> None:
+    """The cluster to work on."""
+    parser.add_argument(
+        "--ray",
+        nargs="?",
+        const="local",
+        metavar="ADDRESS",
+        help="work on the Ray cluster at HOST:PORT or auto; with no address, on a private local one",
+    )
+
+
+def ray_connection(address: str) -> AbstractContextManager[None]:
+    """The connection that `--ray` asks for."""
+    try:
+        from sceneparse.cluster import connect
+    except ModuleNotFoundError as error:
+        raise ValueError(str(error)) from error
+    return connect(address)
 
 
 def load_parser(args: argparse.Namespace) -> "Parser":

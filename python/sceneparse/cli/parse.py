@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sceneparse.cli import complain
-from sceneparse.cli.options import add_parser_options, load_parser
+from sceneparse.cli.options import add_parser_options, add_ray_option, load_parser, ray_connection
 
 if TYPE_CHECKING:
     from sceneparse.data.jobs import Job
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--workers", type=int, metavar="N", help="photos parsed at once (a core each, up to 4)"
     )
     add_parser_options(parser)
+    add_ray_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -52,6 +53,14 @@ def run(args: argparse.Namespace) -> int:
         captions_file=args.captions,
         find_captions=not args.no_captions,
     )
+    if args.ray:
+        with ray_connection(args.ray):
+            from sceneparse.cluster import parsing
+
+            settings = {"device": args.device, "workers": args.workers, "force": args.force}
+            return _follow(
+                parsing.run_jobs(lambda: load_parser(args), jobs, args.out, **settings), jobs, args.out
+            )
     parser = load_parser(args)
     with sharing_cores(len(jobs), args.workers) as workers:
         return _follow(run_jobs(parser, jobs, workers=workers, force=args.force), jobs, args.out)

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from sceneparse.cli.options import add_network_options
+from sceneparse.cli.options import add_network_options, add_ray_option, ray_connection
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-captions", type=int, metavar="N", help="use at most N captions a photo")
     parser.add_argument("--seed", type=int, default=0)
     add_network_options(parser)
+    add_ray_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -51,6 +52,13 @@ def run(args: argparse.Namespace) -> int:
     options = TrainingOptions(NetworkSettings(**chosen), seed=args.seed, device=args.device)
     if args.rounds is not None:
         options = replace(options, rounds=args.rounds)
-    print(format_training(train(samples, vocabulary, args.out, options).report))
+    if args.ray:
+        with ray_connection(args.ray):
+            from sceneparse.cluster.training import RayWorkers
+
+            model = train(samples, vocabulary, args.out, options, RayWorkers())
+    else:
+        model = train(samples, vocabulary, args.out, options)
+    print(format_training(model.report))
     print(f"\nThe model is in {args.out}. Use it with --model {args.out}")
     return 0

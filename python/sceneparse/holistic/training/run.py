@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sceneparse._progress import progress
 from sceneparse.data.models import require_free
 from sceneparse.data.sample import Sample
 from sceneparse.holistic.model import Model
@@ -13,9 +12,10 @@ from sceneparse.holistic.sight import Networks, NetworkSettings
 from sceneparse.holistic.training.cases import cross_fit, held_back_cases
 from sceneparse.holistic.training.checkpoints import Checkpoints
 from sceneparse.holistic.training.heads import train_heads
-from sceneparse.holistic.training.photos import NO_FOLD, prepare
+from sceneparse.holistic.training.photos import prepare
 from sceneparse.holistic.training.summary import summarise
 from sceneparse.holistic.training.weights import learn_weights
+from sceneparse.holistic.training.workers import Workers
 from sceneparse.scene.vocabulary import Vocabulary
 
 
@@ -39,12 +39,13 @@ def train(
     vocabulary: Vocabulary,
     out: str | os.PathLike[str],
     options: TrainingOptions | None = None,
+    workers: Workers | None = None,
 ) -> Model:
     """Trains a model and writes it to the new folder `out`.
 
     Features are cached by content and finished stages are kept, so the same call resumes if interrupted.
     """
-    options = options or TrainingOptions()
+    options, workers = options or TrainingOptions(), workers or Workers()
     require_free(Path(out))
     if options.rounds < 0:
         raise ValueError(f"rounds is {options.rounds}, and must be at least 0")
@@ -54,17 +55,13 @@ def train(
         for photo in photos
     ):
         raise ValueError("nothing to learn from: no mask, box or caption shows any of the classes")
-    for photo in progress(photos, "running the networks"):
-        if photo.fold != NO_FOLD or not photo.sample.has_mask:
-            photo.sight(detect=photo.fold != NO_FOLD or not photo.sample.has_boxes)
-        else:
-            photo.features()
+    workers.look(photos, options.networks, options.device)
 
     checkpoints = Checkpoints(photos, (vocabulary.to_json(), options))
     heads = train_heads(photos, vocabulary, checkpoints, options.rounds, options.seed)
     cases = held_back_cases(photos, heads, options.seed)
     classifiers, cues = cross_fit(photos, cases, heads)
-    weights = checkpoints.stage("weights", lambda: learn_weights(cases, cues, len(vocabulary)))
+    weights = checkpoints.stage("weights", lambda: learn_weights(cases, cues, len(vocabulary), workers))
     model = Model(options.networks, heads.final, classifiers, weights, {})
     model = replace(model, report=summarise(model, photos, cases, cues))
     model.save(Path(out))

@@ -12,6 +12,7 @@ from sceneparse.holistic.painting import PAINTING, PAINTING_WEIGHTS, pixel_logit
 from sceneparse.holistic.potentials import WEIGHTS
 from sceneparse.holistic.training.classifiers import Case
 from sceneparse.holistic.training.targets import Targets
+from sceneparse.holistic.training.workers import Workers
 from sceneparse.holistic.weights import Layout
 from sceneparse.scene.objects import Floats, Integers
 from sceneparse.scene.scores import IGNORED
@@ -75,11 +76,14 @@ def example(cues: Cues, targets: Targets, layout: Layout, random: np.random.Gene
     return Example(v.graph, labels, [(variables, _LOSS * costs) for variables, costs in losses])
 
 
-def learn_crf(cases: Sequence[Case], cues: Sequence[Cues], classes: int) -> dict[str, Floats]:
+def learn_crf(
+    cases: Sequence[Case], cues: Sequence[Cues], classes: int, workers: Workers | None = None
+) -> dict[str, Floats]:
     """The weights of the potentials."""
-    layout, random = Layout(WEIGHTS, classes), np.random.default_rng(0)
-    pairs = progress(zip(cues, cases, strict=True), "building CRFs", len(cases))
-    examples = [example(cue, case.targets, layout, random) for cue, case in pairs]
+    layout = Layout(WEIGHTS, classes)
+    # Each example has its own random stream, so it is the same wherever it is built.
+    items = [(cues[i], case.targets, layout, np.random.default_rng(i)) for i, case in enumerate(cases)]
+    examples = (workers or Workers()).objective(lambda item: example(*item), items, crf.COUNTING)
     with counter("learning weights") as tick:
         result = fit(
             examples,
@@ -87,7 +91,6 @@ def learn_crf(cases: Sequence[Case], cues: Sequence[Cues], classes: int) -> dict
             l2=_L2[layout.slots] * layout.pull,
             prior=layout.prior,
             lower_bounds=layout.lowest,
-            counting=crf.COUNTING,
             max_iterations=40,
             tolerance=1e-4,
             callback=lambda _: tick(),
@@ -126,9 +129,11 @@ def learn_painting(
     )
 
 
-def learn_weights(cases: Sequence[Case], cues: Sequence[Cues], classes: int) -> dict[str, Floats]:
+def learn_weights(
+    cases: Sequence[Case], cues: Sequence[Cues], classes: int, workers: Workers | None = None
+) -> dict[str, Floats]:
     """All the weights; the priors if no photo could be held back."""
     if not cases:
         return prior_weights(classes)
-    weights = learn_crf(cases, cues, classes)
+    weights = learn_crf(cases, cues, classes, workers)
     return weights | learn_painting(cases, cues, weights, classes)
