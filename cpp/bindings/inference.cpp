@@ -59,7 +59,10 @@ py::tuple summarise(const Summary& summary) {
 }  // namespace
 
 void bind_inference(py::module_& module) {
-  const py::class_<WarmStart> warm_start(module, "WarmStart");
+  // Results travel between processes without their messages.
+  py::class_<WarmStart>(module, "WarmStart").def(py::init()).def("__reduce__", [](const py::object& self) {
+    return py::make_tuple(py::type::of(self), py::tuple());
+  });
   bind_options(module);
   py::class_<MapResult>(module, "MapResult").def("take", [](MapResult& self) {
     return py::make_tuple(summarise(self), to_numpy(std::move(self.labels)), self.value);

@@ -68,7 +68,7 @@ def test_python_threads_share_a_graph_while_it_changes():
     "call",
     [
         "sum_product(graph, **forever)",
-        "sum_product([graph] * 4, **forever)",
+        "sum_product([grid(side=1), graph], **forever)",
         "Objective([Example(graph, {0: 0})] * 2, threads=2).evaluate([], sweeps=10**9)",
     ],
 )

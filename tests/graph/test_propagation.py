@@ -1,6 +1,8 @@
 """Belief propagation against a linear-programming solver, closed forms, and what trips other engines."""
 
+import copy
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -172,7 +174,16 @@ def test_evidence_and_extra_unaries_last_one_call():
     pushed = sum_product(graph, extra_unaries=[(x[2, 2], [0, 0, 0, 100])])
     assert clamped.marginals[x[2, 2]].tolist() == [0, 0, 0, 1]
     np.testing.assert_allclose(clamped.marginals[x], pushed.marginals[x], atol=1e-5)
+    assert sum_product(graph, extra_unaries=np.ones((6, 6, 4))).log_z == pytest.approx(before.log_z + 36)
     assert sum_product(graph).log_z == before.log_z
+
+
+def test_results_cross_process_boundaries_and_graphs_copy():
+    graph, x = potts_grid()
+    result = sum_product(graph)
+    assert (pickle.loads(pickle.dumps(result)).marginals[x] == result.marginals[x]).all()
+    copy.copy(graph).add_unaries(x, 1)
+    assert sum_product(graph).log_z == result.log_z
 
 
 def test_a_batch_gives_what_each_graph_gives_alone():

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <thread>
 
 #include "sceneparse/graph/deadline.h"
 #include "sceneparse/graph/require.h"
@@ -17,6 +18,7 @@ namespace sceneparse {
 namespace {
 
 constexpr int kMaxThreads = 1024;
+constexpr double kLongestSpin = 1e-4;
 
 bool forked = false;
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
@@ -48,8 +50,10 @@ void parallel_for(std::size_t count, int threads, const std::function<void(std::
   const int team = static_cast<int>(std::min<std::size_t>(resolve_threads(threads), count));
   std::atomic<std::size_t> next = 0;
   std::atomic<bool> failed = false;
+  std::atomic<std::size_t> done = 0;
   const auto work = [&](int worker) {
-    for (std::size_t index = next++; index < count && !failed; index = next++) {
+    // An index that has been taken is always run, because a later one may wait for it.
+    for (std::size_t index = 0; !failed && (index = next++) < count; ++done) {
       body(index, worker);
       check_interrupt();
     }
@@ -68,6 +72,12 @@ void parallel_for(std::size_t count, int threads, const std::function<void(std::
     try {
       if (pthread_equal(pthread_self(), caller) != 0) {
         work(0);
+        // Only this thread sees interrupts, so it keeps watch until the others finish.
+        for (const Deadline waiting; done < count && !failed && !waiting.expired();) {
+          const double waited = waiting.elapsed();
+          if (waited > kLongestSpin)
+            std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 32, 0.01)));
+        }
       } else {
         cancelled = &failed;
         const InterruptScope scope(check_cancelled);

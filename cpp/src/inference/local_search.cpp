@@ -17,8 +17,8 @@ double improve_locally(const Graph& graph, std::span<int> labels) {
   double gain = 0;
   for (bool changed = true; changed;) {
     changed = false;
-    check_interrupt();
     for (int v = 0; v < graph.num_variables(); ++v) {
+      if (v % 256 == 0) check_interrupt();
       if (pending[v] == 0) continue;
       scores.resize(graph.num_labels(v));
       graph.conditional(v, labels, scores);

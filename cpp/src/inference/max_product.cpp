@@ -16,6 +16,13 @@ constexpr int kStallWindow = 10;
 constexpr int kMinDecodeSpacing = 8;
 constexpr double kSuddenStop = 20;
 
+// Local search reads a whole scope for each of its variables.
+bool polish_is_affordable(const Graph& graph) {
+  return std::ranges::all_of(graph.topology().factors, [](const Topology::Record& factor) {
+    return factor.arity <= kMaxCardinalityScope;
+  });
+}
+
 // The best labelling so far, valued in the graph with penalties.
 class Incumbent {
  public:
@@ -95,7 +102,7 @@ MapResult max_product(const Graph& graph, const MaxProductOptions& options) {
     running = running && !closes_gap(best.value());
   }
 
-  if (!closes_gap(best.value()) && !plan.exact) best.polish();
+  if (!closes_gap(best.value()) && !plan.exact && polish_is_affordable(graph)) best.polish();
   result.labels = best.take_labels();
   result.value = graph.value(result.labels);
   if (closes_gap(result.value) || (plan.exact && std::isfinite(result.value)))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 #include <utility>
 
 #include "inference/ordering.h"
@@ -159,15 +160,16 @@ class Linker {
     const std::array shape{factor.num_labels[factor.scope[0]], factor.num_labels[factor.scope[1]]};
     std::vector<PairTable>& tables = plan_.pair_tables;
     const bool dense = factor.kind == FactorKind::kTable;
-    int table = static_cast<int>(tables.size()) - 1;
+    int table = static_cast<int>(tables.size());
     if (dense) {
-      // Factors that share a table are neighbours in the list, and their counting numbers take few values.
-      const int oldest = std::max(table - 8, 0);
-      while (table >= oldest && tables[table].parameter == parameter && tables[table].rho != rho) --table;
-      if (table < oldest || tables[table].parameter != parameter) {
-        table = static_cast<int>(tables.size());
-        tables.push_back({parameter, shape, rho});
+      // Factors that share a table are neighbours in the list. Each counting number needs its own copy.
+      if (tables.empty() || tables.back().parameter != parameter) {
+        table_by_rho_.clear();
+      } else {
+        table_by_rho_.try_emplace(tables.back().rho, table - 1);
+        table = table_by_rho_.try_emplace(rho, table).first->second;
       }
+      if (table == std::ssize(tables)) tables.push_back({parameter, shape, rho});
     }
     for (int position = 0; position < 2; ++position) {
       plan_.edges[cursor(factor, position).edge[side(factor, position)]++] = {
@@ -222,7 +224,7 @@ class Linker {
 
     // See the kinds' own files for what they keep.
     if (factor.kind == FactorKind::kCardinality) plan_.work_size += (arity + 3) * (arity + 4 * kLine + 2) / 2;
-    if (factor.kind == FactorKind::kOr || factor.kind == FactorKind::kAnd) plan_.work_size += 2 * (arity + 2);
+    if (factor.kind == FactorKind::kOr || factor.kind == FactorKind::kAnd) plan_.work_size += 3 * (arity + 2);
     plan_.max_clique_scratch = std::max(plan_.max_clique_scratch, 2 * factor.parameters.size() + 4 * kLine);
   }
 
@@ -231,6 +233,7 @@ class Linker {
   std::span<const int> ranks_;
   const std::vector<bool>& omitted_;
   Buffer<Cursor> cursors_;
+  std::map<float, int> table_by_rho_;
   std::size_t lines_ = 0;
   std::size_t member_slots_ = 0;
 };

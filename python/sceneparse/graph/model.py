@@ -16,8 +16,8 @@ from sceneparse.graph.feature import Feature, Potentials, as_potentials, fixed_p
 
 #: A label for each variable, with -1 for none, or a mapping from variables to labels.
 Labels = ArrayLike | Mapping[int, int]
-#: Pairs of (...) variables and (..., labels) numbers for them.
-PerLabel = Iterable[tuple[ArrayLike, ArrayLike]]
+#: Pairs of (...) variables and (..., labels) numbers for them, or one such array for all the variables.
+PerLabel = Iterable[tuple[ArrayLike, ArrayLike]] | Floats
 
 
 class FactorGraph:
@@ -174,12 +174,23 @@ class FactorGraph:
             raise ValueError(f"weights must be a vector of finite numbers, got {vector!r}")
         self._weights, self._frozen = vector, None
 
-    def with_weights(self, weights: ArrayLike) -> FactorGraph:
-        """A copy with other weights. It shares the graph's storage until one of them changes."""
+    def copy(self) -> FactorGraph:
+        """A copy that shares the graph's storage until one of the two changes."""
         graph = FactorGraph.from_frozen(self._builder.freeze())
+        graph._weights = self._weights
         if self._features is not None:
             graph._features = Features()
             graph._features.add(self._features)
+        return graph
+
+    def __deepcopy__(self, _memo: object = None) -> FactorGraph:
+        return self.copy()
+
+    __copy__ = __deepcopy__
+
+    def with_weights(self, weights: ArrayLike) -> FactorGraph:
+        """A copy with other weights."""
+        graph = self.copy()
         graph.set_weights(weights)
         return graph
 
@@ -199,6 +210,9 @@ class FactorGraph:
             self._frozen = frozen
         if extra_unaries is not None:
             changed = FactorGraph.from_frozen(frozen)
+            if isinstance(extra_unaries, np.ndarray):
+                rows = extra_unaries.reshape(-1, *extra_unaries.shape[-1:])
+                extra_unaries = [(np.arange(frozen.num_variables), rows)]
             for variables, values in extra_unaries:
                 changed.add_unaries(variables, values)
             frozen = changed.freeze()

@@ -1,6 +1,6 @@
 """The keyword arguments of the solvers, and their way into the engine, which holds the defaults."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypedDict, TypeVar
 
 import numpy as np
@@ -81,6 +81,7 @@ def run_solver(
     if isinstance(graphs, FactorGraph):
         frozen = graphs.freeze(evidence, extra_unaries)
         return wrap(solve([frozen], options)[0], frozen)
-    extra_unaries = None if extra_unaries is None else list(extra_unaries)
+    if isinstance(extra_unaries, Iterator):
+        extra_unaries = list(extra_unaries)
     batch = [graph.freeze(evidence, extra_unaries) for graph in graphs]
     return list(map(wrap, solve(batch, options), batch))

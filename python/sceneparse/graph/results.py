@@ -19,17 +19,17 @@ class Marginals:
     Where label counts differ, that axis is as long as the largest, and the shorter rows end in zeros.
     """
 
-    __slots__ = ("_graph", "flat")
+    __slots__ = ("_offsets", "flat")
 
-    def __init__(self, flat: Floats, graph: Graph) -> None:
+    def __init__(self, flat: Floats, offsets: Ints) -> None:
         self.flat = flat  #: All the probabilities, one variable after another.
-        self._graph = graph
+        self._offsets = offsets
 
     def __len__(self) -> int:
-        return self._graph.num_variables
+        return len(self._offsets) - 1
 
     def __getitem__(self, variables: ArrayLike | slice) -> Floats:
-        offsets = self._graph.label_offsets
+        offsets = self._offsets
         if isinstance(variables, slice) and len(self) and (np.diff(offsets) == offsets[1]).all():
             return self.flat.reshape(len(self), -1)[variables]
         key: Any = variables
@@ -88,4 +88,4 @@ def map_result(result: inference.MapResult, _graph: Graph) -> MapResult:
 
 def marginal_result(result: inference.MarginalResult, graph: Graph) -> MarginalResult:
     summary, flat, log_z = result.take()
-    return MarginalResult(*summary, Marginals(flat, graph), log_z)
+    return MarginalResult(*summary, Marginals(flat, graph.label_offsets.copy()), log_z)

@@ -7,20 +7,23 @@
 
 SCENEPARSE_SIMD_BEGIN
 
-/// The scores of a set of inputs being all off, and of at least one being on.
+/// The scores of a set of inputs being all off, of at least one being on, and of either.
 struct Inputs {
   double none = 0;
   double some = kNothing;
+  double any = 0;
 };
 
 template <bool kSoft>
 SCENEPARSE_INLINE double soft_max(double a, double b, Temperature t) {
-  return soft_max<kSoft>(splat(a), splat(b), t)[0];
+  constexpr double kNegligible = 40;
+  if (!kSoft || std::abs(a - b) * t.inverse > kNegligible) return std::max(a, b);
+  return soft_max<true>(splat(a), splat(b), t)[0];
 }
 
 template <bool kSoft>
 Inputs join(Inputs a, Inputs b, Temperature t) {
-  return {a.none + b.none, soft_max<kSoft>(a.some + soft_max<kSoft>(b.none, b.some, t), a.none + b.some, t)};
+  return {a.none + b.none, soft_max<kSoft>(a.some + b.any, a.none + b.some, t), a.any + b.any};
 }
 
 template <bool kSoft>
@@ -33,7 +36,8 @@ void gate_message(const CliqueView& clique, int step, double* out) {
   Inputs* from = passed + 1;
   const auto input = [&](int at) {
     const double* lambda = clique.lambda(clique.position(at));
-    return clique.position(at) == output ? Inputs{} : Inputs{lambda[off], lambda[on]};
+    if (clique.position(at) == output) return Inputs{};
+    return Inputs{lambda[off], lambda[on], soft_max<kSoft>(lambda[off], lambda[on], t)};
   };
   if (step <= 1) {
     *passed = from[clique.arity()] = {};
@@ -52,7 +56,7 @@ void gate_message(const CliqueView& clique, int step, double* out) {
     const double if_none = soft_max<kSoft>(lambda[off] + kept, lambda[on] + broken, t);
     const double if_some = soft_max<kSoft>(lambda[off] + broken, lambda[on] + kept, t);
     out[off] = soft_max<kSoft>(others.none + if_none, others.some + if_some, t);
-    out[on] = soft_max<kSoft>(others.none, others.some, t) + if_some;
+    out[on] = others.any + if_some;
   }
 }
 
