@@ -43,7 +43,8 @@ void bind_options(py::module_& module) {
       .def_readwrite("factor_counts", &Entropy::factor_counts);
   py::class_<MaxProductOptions, Shared>(module, "MaxProductOptions")
       .def(py::init())
-      .def_readwrite("tolerance", &MaxProductOptions::tolerance);
+      .def_readwrite("tolerance", &MaxProductOptions::tolerance)
+      .def_readwrite("anneal", &MaxProductOptions::anneal);
   py::class_<SumProductOptions, Shared, Entropy>(module, "SumProductOptions")
       .def(py::init())
       .def_readwrite("tolerance", &SumProductOptions::tolerance)

@@ -62,6 +62,14 @@ def test_the_bound_is_the_lp_optimum_on_binary_pairwise_models(seed, schedule):
     )
 
 
+@pytest.mark.parametrize("seed", [1, 4, 9])
+def test_annealing_frees_a_stalled_bound(seed):
+    graph, unaries, factors = frustrated_model(seed, labels=5)
+    optimum = relaxation_optimum(unaries, factors)
+    assert max_product(graph).bound > optimum + 0.1
+    assert max_product(graph, anneal=True).bound == pytest.approx(optimum, abs=1e-3)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_bounds_of_every_kind_close_in_on_the_lp_optimum(seed):
     graph, unaries, factors = frustrated_model(seed, labels=3)
@@ -76,8 +84,8 @@ def test_bounds_of_every_kind_close_in_on_the_lp_optimum(seed):
     factors += [((v, b[v]), switches[v][[0, 1, 0]]) for v in range(4)]
     optimum = relaxation_optimum(unaries, factors)
 
-    # At temperature 0 coordinate descent may stop short of the optimum; just above it, it cannot.
-    assert optimum - 1e-9 <= max_product(graph).bound <= optimum + 0.2
+    assert max_product(graph).bound >= optimum - 1e-9
+    assert max_product(graph, anneal=True).bound == pytest.approx(optimum, abs=1e-3)
     result = None
     for temperature in 0.1, 0.01, 0.001:
         result = sum_product(

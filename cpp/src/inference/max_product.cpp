@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "inference/propagator.h"
 #include "sceneparse/graph/deadline.h"
@@ -15,6 +18,9 @@ constexpr double kHopeless = 2000;
 constexpr int kStallWindow = 10;
 constexpr int kMinDecodeSpacing = 8;
 constexpr double kSuddenStop = 20;
+constexpr int kAnnealingStages = 12;
+constexpr int kStageIterations = 75;
+constexpr double kStageTolerance = 1e-6;
 
 // Local search reads a whole scope for each of its variables.
 bool polish_is_affordable(const Graph& graph) {
@@ -23,95 +29,121 @@ bool polish_is_affordable(const Graph& graph) {
   });
 }
 
-// The best labelling so far, valued in the graph with penalties.
-class Incumbent {
+// One run of max_product. Until the end, labellings are valued in the graph with penalties.
+class Descent {
  public:
-  explicit Incumbent(Propagator& propagator) : propagator_(propagator) {}
+  Descent(const Graph& graph, const MaxProductOptions& options)
+      : graph_(graph),
+        options_(options),
+        deadline_(options.time_limit),
+        plan_(graph, options.schedule, nullptr),
+        messages_(start_messages(plan_, options.warm_start.get(), options.threads)),
+        propagator_(plan_, graph, messages_->values, {0, 0, options.threads}) {}
 
-  void decode() {
-    const double value = propagator_.decode(candidate_);
-    if (value <= value_) return;
-    value_ = value;
-    labels_.swap(candidate_);
+  MapResult run() {
+    result_.stop_reason = descend();
+    if (options_.anneal && result_.stop_reason == StopReason::kConverged && !plan_.exact &&
+        !gap_is_closed()) {
+      anneal();
+      result_.stop_reason = descend();
+    }
+    if (!gap_is_closed() && !plan_.exact && polish_is_affordable(graph_)) {
+      improve_locally(propagator_.finite_graph(), result_.labels);
+    }
+    result_.value = graph_.value(result_.labels);
+    if (gap_is_closed() || (plan_.exact && std::isfinite(result_.value)))
+      result_.stop_reason = StopReason::kSolved;
+    // Rounding may leave the dual a hair under the value that attains it.
+    result_.bound = std::max(result_.bound, result_.value);
+    result_.messages = messages_;
+    result_.seconds = deadline_.elapsed();
+    return std::move(result_);
   }
-  void polish() { value_ += improve_locally(propagator_.finite_graph(), labels_); }
-
-  [[nodiscard]] double value() const { return value_; }
-  std::vector<int> take_labels() { return std::move(labels_); }
 
  private:
-  Propagator& propagator_;
-  std::vector<int> labels_;
+  [[nodiscard]] bool is_negligible(double difference, double value) const {
+    return std::isfinite(value) && difference <= options_.tolerance * std::max(1.0, std::abs(value));
+  }
+  [[nodiscard]] bool gap_is_closed() const { return is_negligible(result_.gap(), result_.value); }
+
+  // Keeps the decoded labelling if it is the best so far.
+  void decode() {
+    if (gap_is_closed()) return;
+    const double value = propagator_.decode(candidate_);
+    if (value <= result_.value) return;
+    result_.value = value;
+    result_.labels.swap(candidate_);
+  }
+
+  StopReason descend() {
+    std::array<double, kStallWindow> earlier_duals{};
+    double previous_dual = INFINITY;
+    double previous_fall = 0;
+    for (int step = 1, decoded_at = 0;; ++step) {
+      const double dual = plan_.exact ? propagator_.backward() : propagator_.descend();
+      if (propagator_.shows_infeasible(dual)) reject_infeasible();
+      result_.bound = std::min(result_.bound, dual);
+      ++result_.iterations;
+
+      std::optional<StopReason> reason;
+      const double recent_fall = std::exchange(earlier_duals[step % kStallWindow], dual) - dual;
+      if (result_.iterations >= options_.max_iterations) reason = StopReason::kIterationLimit;
+      if (deadline_.expired()) reason = StopReason::kTimeLimit;
+      if (plan_.exact || (step > kStallWindow && recent_fall * kHopeless <= result_.gap() * kStallWindow)) {
+        reason = StopReason::kConverged;
+      }
+      // Decoding costs half an iteration, so it is spaced out, unless the bound is coming to rest.
+      const double fall = std::exchange(previous_dual, dual) - dual;
+      const bool resting =
+          fall * kSuddenStop < std::exchange(previous_fall, fall) || is_negligible(fall, dual);
+      if (reason || options_.callback || (resting && step > 2) ||
+          step >= decoded_at + std::max(kMinDecodeSpacing, decoded_at / 4)) {
+        decode();
+        decoded_at = step;
+      }
+      if (options_.callback && options_.callback({result_.iterations, deadline_.elapsed(), result_.bound,
+                                                  result_.value, result_.gap()})) {
+        return StopReason::kCallback;
+      }
+      if (reason || gap_is_closed()) return reason.value_or(StopReason::kConverged);
+    }
+  }
+
+  // Above temperature 0 the dual is smooth, so coordinate descent has no corners to stall in. One iteration
+  // is left for a last bound.
+  void anneal() {
+    const double size = graph_.num_factors();
+    double temperature = std::min(result_.gap() / size, propagator_.magnitude() / 4);
+    for (int stage = 0; stage < kAnnealingStages && temperature > 0; ++stage, temperature /= 2) {
+      Propagator smooth(plan_, graph_, messages_->values, {temperature, 0, options_.threads});
+      double previous = INFINITY;
+      for (int step = 0; step < kStageIterations; ++step) {
+        if (result_.iterations + 1 >= options_.max_iterations || deadline_.expired()) break;
+        ++result_.iterations;
+        const double dual = smooth.descend();
+        if (std::exchange(previous, dual) - dual < kStageTolerance * temperature * size) break;
+      }
+    }
+    propagator_.restart();
+  }
+
+  const Graph& graph_;
+  const MaxProductOptions& options_;
+  Deadline deadline_;
+  Plan plan_;
+  std::shared_ptr<Messages> messages_;
+  Propagator propagator_;
   std::vector<int> candidate_;
-  double value_ = kForbidden;
+  MapResult result_;
 };
 
 }  // namespace
 
 MapResult max_product(const Graph& graph, const MaxProductOptions& options) {
-  const Deadline deadline(options.time_limit);
   require(options.max_iterations >= 1, "max_iterations is ", options.max_iterations,
           ", but must be at least 1");
   require(options.tolerance >= 0, "tolerance is ", options.tolerance, ", but cannot be negative");
-
-  const Plan plan(graph, options.schedule, nullptr);
-  const std::shared_ptr<Messages> messages = start_messages(plan, options.warm_start.get(), options.threads);
-  Propagator propagator(plan, graph, messages->values, {0, 0, options.threads});
-  Incumbent best(propagator);
-  MapResult result;
-  const auto closes_gap = [&](double value) {
-    return std::isfinite(value) && result.bound - value <= options.tolerance * std::max(1.0, std::abs(value));
-  };
-
-  std::array<double, kStallWindow> earlier_bounds{};
-  int decoded_at = 0;
-  double previous_fall = 0;
-  for (bool running = true; running;) {
-    const double dual = plan.exact ? propagator.backward() : propagator.descend();
-    if (propagator.shows_infeasible(dual)) reject_infeasible();
-    const double fall = result.bound - dual;
-    result.bound = std::min(result.bound, dual);
-    const int iteration = ++result.iterations;
-
-    const double recent_fall =
-        std::exchange(earlier_bounds[iteration % kStallWindow], result.bound) - result.bound;
-    const double gap = result.bound - best.value();
-    running = false;
-    if (plan.exact || (iteration > kStallWindow && recent_fall * kHopeless <= gap * kStallWindow)) {
-      result.stop_reason = StopReason::kConverged;
-    } else if (deadline.expired()) {
-      result.stop_reason = StopReason::kTimeLimit;
-    } else {
-      running = iteration < options.max_iterations;
-    }
-    // Decoding costs half an iteration, so it is spaced out, unless the bound is coming to rest.
-    const bool resting =
-        fall * kSuddenStop < std::exchange(previous_fall, fall) || closes_gap(result.bound - fall);
-    if (!running || options.callback || (resting && iteration > 2) ||
-        iteration >= decoded_at + std::max(kMinDecodeSpacing, decoded_at / 4)) {
-      if (!closes_gap(best.value())) best.decode();
-      decoded_at = iteration;
-    }
-    if (options.callback &&
-        options.callback(
-            {iteration, deadline.elapsed(), result.bound, best.value(), result.bound - best.value()}) &&
-        running) {
-      result.stop_reason = StopReason::kCallback;
-      running = false;
-    }
-    running = running && !closes_gap(best.value());
-  }
-
-  if (!closes_gap(best.value()) && !plan.exact && polish_is_affordable(graph)) best.polish();
-  result.labels = best.take_labels();
-  result.value = graph.value(result.labels);
-  if (closes_gap(result.value) || (plan.exact && std::isfinite(result.value)))
-    result.stop_reason = StopReason::kSolved;
-  // Rounding may leave the dual a hair under the value that attains it.
-  result.bound = std::max(result.bound, result.value);
-  result.messages = messages;
-  result.seconds = deadline.elapsed();
-  return result;
+  return Descent(graph, options).run();
 }
 
 Buffer<double> reparametrize(const Graph& graph, const Messages& messages) {

@@ -283,7 +283,8 @@ LinkSort link_sort(const Factor& factor) {
 }
 
 Plan::Plan(const Graph& graph, Schedule schedule, const Entropy* entropy, const std::vector<bool>& omitted)
-    : schedule(schedule), soft(entropy != nullptr) {
+    : schedule(schedule) {
+  const bool soft = entropy != nullptr;
   const bool named = soft && entropy->factor_counts.empty();
   const bool ones = named && entropy->counting == Counting::kOnes;
   Order order = sparse_order(graph, soft && (!named || entropy->counting == Counting::kTreeReweighted));

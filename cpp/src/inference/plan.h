@@ -130,7 +130,6 @@ struct Plan {
   [[nodiscard]] bool beyond_cache() const { return layout.switches * sizeof(double) > (1U << 20); }
 
   Schedule schedule;
-  bool soft;                ///< Whether the temperature is above 0.
   bool exact = false;       ///< A forest, in an order and with weights that make the answer exact.
   bool gives_bound = true;  ///< No residual is negative.
   double dilution = 1;      ///< The most by which rho_f scale_v divides a belief.

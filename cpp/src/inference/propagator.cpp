@@ -67,7 +67,7 @@ Propagator::Propagator(const Plan& plan, const Graph& graph, Buffer<double>& mes
       // The slack keeps threads off each other's cache lines, and holds each one's largest change.
       scratch_stride_((scratch_size(plan) / kLine + 32) * kLine) {
   scratch_.assign(scratch_stride_ * wavefront_.threads(), 0.0);
-  if (plan.soft) marginals_ = zeros(graph.unaries().size(), settings.threads);
+  if (settings.temperature > 0) marginals_ = zeros(graph.unaries().size(), settings.threads);
   if (settings.damping > 0) trace_.assign(plan.layout.members, 0.0);
   sweep_.plan = &plan;
   sweep_.graph = &graph_;
@@ -93,8 +93,9 @@ void Propagator::replace_infinities() {
   const double reach = graph_.num_variables() * largest_unary + graph_.num_factors() * largest_entry;
   const double margin =
       plan_.dilution * (kUnderflow * sweep_.temperature + 4 * (largest_unary + largest_entry)) + 1;
+  magnitude_ = std::max(largest_unary, largest_entry);
   // Floats would round away the ordinary numbers that a message holds beside a penalty.
-  fits_floats_ = std::max({largest_unary, largest_entry, -lowest_entry}) < 1e4;
+  fits_floats_ = std::max(magnitude_, -lowest_entry) < 1e4;
   sweep_.penalty = std::min(3 * reach, kPenaltyCap) + margin;
   if (lowest_unary <= kLowestFinite) graph_ = graph_.with_unaries(raised(graph_.unaries(), sweep_.penalty));
   if (lowest_entry <= kLowestFinite)
@@ -129,7 +130,7 @@ void Propagator::forward() { run(sweep_, Pass::kForward); }
 double Propagator::backward(bool record) {
   if (record) {
     trace_.resize(plan_.layout.members);
-    if (!plan_.soft) beliefs_.resize(graph_.unaries().size());
+    if (!sweep_.soft()) beliefs_.resize(graph_.unaries().size());
     sweep_.trace = trace_.data();
     sweep_.beliefs = beliefs_.data();
   }
@@ -151,7 +152,7 @@ double Propagator::descend() {
   Sweep sweep = sweep_;
   sweep.previous = previous_.data();
   sweep.coarse_previous = coarse_previous_.data();
-  sweep.momentum = std::min(plan_.soft ? kMaxSoftMomentum : kMaxHardMomentum, streak_ / (streak_ + kRamp));
+  sweep.momentum = std::min(sweep_.soft() ? kMaxSoftMomentum : kMaxHardMomentum, streak_ / (streak_ + kRamp));
   ++streak_;
   SCENEPARSE_SIMD_SELECT(extrapolate_others)(sweep);
   run(sweep, Pass::kForward);
@@ -164,6 +165,11 @@ double Propagator::descend() {
     streak_ = 1;
   }
   return dual_ = dual;
+}
+
+void Propagator::restart() {
+  dual_ = INFINITY;
+  streak_ = 0;
 }
 
 void Propagator::add_expectations(std::span<double> expected) {

@@ -33,6 +33,8 @@ class Propagator {
   /// it adds momentum, which saves most iterations on hard graphs. One that momentum makes worse is redone
   /// without.
   double descend();
+  /// Forgets the momentum, after something else has changed the messages.
+  void restart();
 
   /// Above temperature 0: the marginals after the last backward pass, and the most one moved in that
   /// iteration.
@@ -47,6 +49,8 @@ class Propagator {
 
   /// The graph with penalties in place of forbidden entries.
   [[nodiscard]] const Graph& finite_graph() const { return graph_; }
+  /// The largest magnitude of a finite log-potential.
+  [[nodiscard]] double magnitude() const { return magnitude_; }
   /// Whether a dual is so low that every labelling must pay a penalty.
   [[nodiscard]] bool shows_infeasible(double dual) const { return dual < infeasible_below_; }
 
@@ -64,6 +68,7 @@ class Propagator {
   Buffer<float> coarse_previous_;
   std::size_t scratch_stride_;
   double change_ = 0;
+  double magnitude_ = 0;
   bool fits_floats_ = false;
   int streak_ = 0;  // Iterations since momentum last failed.
   double dual_ = -kForbidden;

@@ -59,6 +59,8 @@ struct Sweep {
   double* trace;
   bool record;
   double* beliefs;  ///< With `record` at temperature 0: scale_v B_v, laid out as unaries.
+
+  [[nodiscard]] bool soft() const { return temperature > 0; }
 };
 
 enum class Pass : std::uint8_t { kForward, kBackward, kDecode };

@@ -381,7 +381,7 @@ std::array<double, 2> measure(std::span<const double> values, double floor) {
 }
 
 void prepare(const Sweep& sweep, Prepared& prepared) {
-  if (sweep.plan->soft) prepare_potts(sweep, prepared);
+  if (sweep.soft()) prepare_potts(sweep, prepared);
   prepare_pair_tables(sweep, prepared);
   prepare_switches(sweep, prepared);
 }
@@ -398,9 +398,9 @@ double run_pass(const Sweep& sweep, Pass pass, int begin, int end, double* memor
     return 0;
   }
   if (pass == Pass::kForward) {
-    return (sweep.plan->soft ? propagate<true, true> : propagate<false, true>)(sweep, begin, end, scratch);
+    return (sweep.soft() ? propagate<true, true> : propagate<false, true>)(sweep, begin, end, scratch);
   }
-  return (sweep.plan->soft ? propagate<true, false> : propagate<false, false>)(sweep, begin, end, scratch);
+  return (sweep.soft() ? propagate<true, false> : propagate<false, false>)(sweep, begin, end, scratch);
 }
 
 void add_expectations(const Sweep& sweep, double* expected, double* memory) {

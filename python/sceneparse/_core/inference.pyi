@@ -35,6 +35,7 @@ class Entropy:
     factor_counts: list[float]
 
 class MaxProductOptions(PropagationOptions):
+    anneal: bool
     tolerance: float
 
 class SumProductOptions(PropagationOptions, Entropy):

@@ -19,7 +19,7 @@ _Raw = TypeVar("_Raw")
 _Result = TypeVar("_Result")
 
 
-class MaxProductOptions(TypedDict, total=False):
+class PropagationOptions(TypedDict, total=False):
     evidence: Labels | None
     extra_unaries: PerLabel | None
     warm_start: Summary | None
@@ -31,7 +31,11 @@ class MaxProductOptions(TypedDict, total=False):
     callback: Callable[[inference.Progress], bool | None] | None
 
 
-class SumProductOptions(MaxProductOptions, total=False):
+class MaxProductOptions(PropagationOptions, total=False):
+    anneal: bool
+
+
+class SumProductOptions(PropagationOptions, total=False):
     temperature: float
     counting: Counting
     damping: float

@@ -28,6 +28,7 @@ def max_product(
         schedule: "sequential" (the default; SRMP, which is TRW-S on pairwise graphs) or "parallel".
         max_iterations: 1000. Each is a pass forwards and a pass backwards.
         tolerance: 1e-9. The gap counts as closed below this share of the value.
+        anneal: False. If the bound stalls, takes it on to the optimum of the linear programme, more slowly.
         time_limit: in seconds; none by default.
         threads: all by default. They do not change the result.
         callback: called with a Progress after each iteration; returns True to stop.
@@ -46,7 +47,7 @@ def sum_product(
 ) -> MarginalResult | list[MarginalResult]:
     """Marginals and log Z by convex or loopy belief propagation; exact on forests by default.
 
-    Takes the options of `max_product`, and these.
+    Takes the options of `max_product` but `anneal`, and these.
 
     Args:
         tolerance: 1e-6. Stops once no probability changes by more in an iteration.

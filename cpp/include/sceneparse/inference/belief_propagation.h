@@ -57,6 +57,10 @@ struct PropagationOptions {
 struct MaxProductOptions : PropagationOptions {
   /// The labelling counts as optimal once bound - value <= tolerance * max(1, |value|).
   double tolerance = 1e-9;
+  /// With more than two labels the bound can stall above the optimum of the linear programme. This frees it
+  /// by smoothing at falling temperatures, for some hundreds of slower iterations, which the callback does
+  /// not see.
+  bool anneal = false;
 };
 
 /// The entropy approximation, which learning and prediction should share.

@@ -37,7 +37,7 @@ inline bool is_symmetric(const double* table, int rows, int columns) {
 }
 
 inline void prepare_pair_tables(const Sweep& sweep, Prepared& prepared) {
-  const bool soft = sweep.plan->soft;
+  const bool soft = sweep.soft();
   std::size_t capacity = 0;
   for (const PairTable& table : sweep.plan->pair_tables) {
     capacity += std::size_t{soft ? 3U : 1U} * pad(table.shape[0] * table.shape[1]) + pad(table.shape[0]) +
