@@ -3,6 +3,7 @@
 import importlib
 import json
 import math
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,11 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from PIL import Image
 
 from sceneparse.scene.objects import Pixels
+
+# On a CPU, torch and oneDNN each keep 1,024 compiled kernels, and each new shape of photo adds some. Left so,
+# a long run grows by hundreds of megabytes. These sizes still hold the kernels of the last few shapes.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
 
 _IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406]) * 255
 _IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225]) * 255
