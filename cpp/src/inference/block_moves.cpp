@@ -148,9 +148,9 @@ bool BlockMoves::eliminate(Pass pass, std::span<int> labels) {
   return after > before * (1 - 1e-10);
 }
 
-bool BlockMoves::improve(std::span<int> labels, const Deadline& deadline) {
+bool BlockMoves::improve(std::span<const int> variables, std::span<int> labels, const Deadline& deadline) {
   bool rose = false;
-  cover(free_, [&](int start) {
+  cover(variables, [&](int start) {
     if (deadline.expired()) return std::span<const int>();
     const std::span<const int> block = plan_around(start, random_.below(kChoices.size()), labels);
     rose |= eliminate(Pass::kMax, labels);

@@ -33,10 +33,12 @@ class BlockMoves {
   /// Blocks grow and shrink so that one takes about `block_work` table entries.
   BlockMoves(const Graph& graph, RandomStream& random, double block_work);
 
-  /// Maximises over blocks until each free variable has been well inside one. A variable chooses among its
+  void set_block_work(double work) { block_work_ = work; }
+
+  /// Maximises over blocks until each of `variables` has been well inside one. A variable chooses among its
   /// label and a few promising ones. Violated constraints count as large penalties. Returns whether the value
   /// rose.
-  bool improve(std::span<int> labels, const Deadline& deadline);
+  bool improve(std::span<const int> variables, std::span<int> labels, const Deadline& deadline);
 
   /// Takes for each variable its label in `labels` or in `proposal`, whichever mixture is best (a fusion
   /// move, Lempitsky et al. 2010). Returns false, and changes nothing, if the two differ too widely for that.
@@ -47,6 +49,10 @@ class BlockMoves {
   /// allowed.
   void resample(std::span<const int> variables, std::span<int> labels);
 
+  [[nodiscard]] std::span<const int> free_variables() const { return free_; }
+  std::span<const int> around(int start, int size) { return neighbourhoods_.around(start, size, random_); }
+  /// What a violated constraint counts as.
+  [[nodiscard]] double penalty() const { return penalty_; }
   /// Table entries processed so far, with set-up counted as the entries that take as long.
   [[nodiscard]] double work() const { return work_; }
 

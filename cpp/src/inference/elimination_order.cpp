@@ -11,35 +11,39 @@
 namespace sceneparse {
 namespace {
 
-/// No table over more variables can be held, so their fill is not counted and their edges are not joined.
+/// No table over more variables can be held, so such neighbourhoods are neither joined nor scored exactly.
 constexpr int kMaxDegree = 60;
 
 /// A set of undirected edges: a bit matrix while that fits in cache, and a hash set beyond.
 class EdgeSet {
  public:
-  explicit EdgeSet(int vertices) : vertices_(vertices), bits_(is_dense() ? vertices * vertices : 0) {}
+  explicit EdgeSet(std::size_t vertices)
+      : vertices_(vertices), words_(is_dense() ? vertices * vertices / 64 + 1 : 0) {}
 
   [[nodiscard]] bool contains(int a, int b) const {
-    return is_dense() ? bits_[key(a, b)] : hashed_.contains(key(a, b));
+    if (!is_dense()) return hashed_.contains(key(std::min(a, b), std::max(a, b)));
+    return (words_[key(a, b) / 64] >> key(a, b) % 64 & 1U) != 0;
   }
-  /// Returns whether the edge is new.
-  bool insert(int a, int b) {
-    if (!is_dense()) return hashed_.insert(key(a, b)).second;
-    const bool added = !bits_[key(a, b)];
-    bits_[key(a, b)] = true;
-    return added;
+  void insert(int a, int b) {
+    if (!is_dense()) {
+      hashed_.insert(key(std::min(a, b), std::max(a, b)));
+      return;
+    }
+    for (const std::size_t bit : {key(a, b), key(b, a)}) words_[bit / 64] |= std::uint64_t{1} << bit % 64;
   }
 
  private:
-  [[nodiscard]] bool is_dense() const { return vertices_ <= 4096; }
-  [[nodiscard]] std::int64_t key(int a, int b) const { return std::min(a, b) * vertices_ + std::max(a, b); }
+  [[nodiscard]] bool is_dense() const { return vertices_ <= 8192; }
+  [[nodiscard]] std::size_t key(int a, int b) const { return a * vertices_ + b; }
 
-  std::int64_t vertices_;
-  std::vector<bool> bits_;
-  std::unordered_set<std::int64_t> hashed_;
+  std::size_t vertices_;
+  std::vector<std::uint64_t> words_;
+  std::unordered_set<std::size_t> hashed_;
 };
 
-/// The graph of variables that share a table, as elimination removes variables and joins their neighbours.
+/// The graph of variables that share a table, as elimination removes variables and joins their neighbours. It
+/// keeps each variable's fill up to date: the sum, over pairs of its neighbours with no edge, of the product
+/// of their weights.
 class EliminationGraph {
  public:
   explicit EliminationGraph(const TableModel& model)
@@ -47,12 +51,13 @@ class EliminationGraph {
     order_.variables.reserve(vertices_.size());
     order_.work = 0;
     for (int v = 0; v < model.num_variables(); ++v) {
-      vertices_[v].weight = std::log2(model.num_labels(v));
-      vertices_[v].neighbours.reserve(8);
+      vertices_[v].weight = std::lround(8 * std::log2(model.num_labels(v)));
+      vertices_[v].neighbours.reserve(16);
     }
     for (int table = model.num_variables(); table < model.scopes.size(); ++table) {
       const std::span<const int> scope = model.scopes[table];
-      join(scope.first(std::min<std::size_t>(scope.size(), kMaxDegree + 2)), [](int, int) {});
+      join(scope.first(std::min<std::size_t>(scope.size(), kMaxDegree + 2)));
+      touched_.clear();
     }
   }
 
@@ -68,7 +73,7 @@ class EliminationGraph {
   void follow(std::span<const int> order, double max_table, double max_work) {
     for (const int v : order) {
       if (order_.work > max_work) return;
-      if (!vertices_[v].gone && table_size(v) <= max_table) eliminate(v, [](int, int) {});
+      if (!vertices_[v].gone && table_size(v) <= max_table) eliminate(v);
     }
   }
 
@@ -78,30 +83,23 @@ class EliminationGraph {
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
     const auto enqueue = [&](int v) {
       Vertex& vertex = vertices_[v];
-      vertex.score = (vertex.fill + 0.01 * vertex.degree) * vertex.bias;
-      queue.emplace(vertex.score, v);
+      const double fill =
+          vertex.degree > kMaxDegree ? 1e12 * vertex.degree : static_cast<double>(vertex.fill);
+      const double score = (fill + 0.1 * static_cast<double>(vertex.around)) * vertex.bias;
+      if (std::exchange(vertex.score, score) != score) queue.emplace(score, v);
     };
     for (int v = 0; v < std::ssize(vertices_); ++v) {
       if (vertices_[v].gone) continue;
       if (random != nullptr) vertices_[v].bias = 1 + noise * random->uniform();
-      count_fill(v);
       enqueue(v);
     }
-    std::vector<int> touched;
     while (!queue.empty() && order_.work <= max_work) {
       const auto [score, v] = queue.top();
       queue.pop();
+      steps_ += 10;
       if (vertices_[v].gone || score != vertices_[v].score) continue;
-      touched.clear();
-      eliminate(v, [&](int a, int b) { close_wedges(a, b, touched); });
-      for (const int neighbour : vertices_[v].neighbours) {
-        count_fill(neighbour);
-        touched.push_back(neighbour);
-      }
-      std::ranges::sort(touched);
-      for (int previous = -1; const int other : touched) {
-        if (other != std::exchange(previous, other)) enqueue(other);
-      }
+      eliminate(v);
+      for (const int other : touched_) enqueue(other);
     }
   }
 
@@ -135,10 +133,11 @@ class EliminationGraph {
     std::vector<int> neighbours;  // May still list eliminated ones.
     int degree = 0;
     bool gone = false;
-    double weight = 0;
-    double fill = 0;
+    std::int64_t weight = 0;
+    std::int64_t around = 0;  // The sum of its neighbours' weights.
+    std::int64_t fill = 0;
     double bias = 1;
-    double score = 0;
+    double score = -1;
   };
 
   std::span<const int> neighbours(int v) {
@@ -155,55 +154,53 @@ class EliminationGraph {
     return size;
   }
 
-  template <class Visit>
-  void for_each_pair(std::span<const int> members, Visit visit) {
+  void join(std::span<const int> members) {
     steps_ += 20 + 0.5 * static_cast<double>(members.size() * members.size());
     for (std::size_t i = 1; i < members.size(); ++i) {
-      for (std::size_t j = 0; j < i; ++j) visit(members[i], members[j]);
+      for (std::size_t j = 0; j < i; ++j) {
+        if (!edges_.contains(members[i], members[j])) add_edge(members[i], members[j]);
+      }
     }
   }
 
-  template <class OnEdge>
-  void join(std::span<const int> members, OnEdge on_edge) {
-    for_each_pair(members, [&](int a, int b) {
-      if (!edges_.insert(a, b)) return;
-      on_edge(a, b);
-      for (const auto& [from, to] : {std::pair(a, b), std::pair(b, a)}) {
-        vertices_[from].neighbours.push_back(to);
-        ++vertices_[from].degree;
+  void add_edge(int a, int b) {
+    if (vertices_[a].degree > vertices_[b].degree) std::swap(a, b);
+    std::int64_t common = 0;
+    if (vertices_[a].degree <= 2 * kMaxDegree) {
+      steps_ += 10 + vertices_[a].degree;
+      for (const int middle : neighbours(a)) {
+        if (!edges_.contains(b, middle)) continue;
+        vertices_[middle].fill -= vertices_[a].weight * vertices_[b].weight;
+        common += vertices_[middle].weight;
+        touched_.push_back(middle);
       }
-    });
+    }
+    edges_.insert(a, b);
+    for (const auto& [from, to] : {std::pair(a, b), std::pair(b, a)}) {
+      Vertex& vertex = vertices_[from];
+      vertex.fill += vertices_[to].weight * (vertex.around - common);
+      vertex.around += vertices_[to].weight;
+      vertex.neighbours.push_back(to);
+      ++vertex.degree;
+    }
   }
 
-  template <class OnEdge>
-  void eliminate(int v, OnEdge on_edge) {
+  /// Leaves in `touched_` the variables whose scores may have changed.
+  void eliminate(int v) {
     order_.work += table_size(v);
     order_.variables.push_back(v);
     if (order_.variables.size() % 1024 == 0) check_interrupt();
     const std::span<const int> members = neighbours(v);
-    vertices_[v].gone = true;
-    for (const int neighbour : members) --vertices_[neighbour].degree;
-    if (members.size() <= kMaxDegree) join(members, on_edge);
-  }
-
-  void count_fill(int v) {
-    double& fill = vertices_[v].fill;
-    fill = 1e9 * vertices_[v].degree;
-    if (vertices_[v].degree > kMaxDegree) return;
-    fill = 0;
-    for_each_pair(neighbours(v), [&](int a, int b) {
-      fill += edges_.contains(a, b) ? 0 : vertices_[a].weight * vertices_[b].weight;
-    });
-  }
-
-  /// A new edge lowers the fill of every variable that is next to both its ends.
-  void close_wedges(int a, int b, std::vector<int>& touched) {
-    if (vertices_[a].degree > vertices_[b].degree) std::swap(a, b);
-    steps_ += vertices_[a].degree;
-    for (const int middle : neighbours(a)) {
-      if (middle == b || !edges_.contains(middle, b)) continue;
-      vertices_[middle].fill -= vertices_[a].weight * vertices_[b].weight;
-      touched.push_back(middle);
+    touched_.assign(members.begin(), members.end());
+    if (members.size() <= kMaxDegree) join(members);
+    Vertex& vertex = vertices_[v];
+    vertex.gone = true;
+    for (const int member : members) {
+      Vertex& neighbour = vertices_[member];
+      --neighbour.degree;
+      neighbour.around -= vertex.weight;
+      neighbour.fill -=
+          vertex.weight * std::max<std::int64_t>(neighbour.around - (vertex.around - neighbour.weight), 0);
     }
   }
 
@@ -211,6 +208,7 @@ class EliminationGraph {
   std::vector<Vertex> vertices_;
   EdgeSet edges_;
   EliminationOrder order_;
+  std::vector<int> touched_;
   double steps_ = 0;
 };
 
@@ -230,7 +228,7 @@ EliminationOrder sweep_order(const TableModel& model, double max_work, RandomStr
 
 void improve_order(const TableModel& model, EliminationOrder& best, double max_work, RandomStream& random,
                    const Deadline& deadline) {
-  constexpr double kWorkPerStep = 40;  // A step takes as long as about 4 table entries.
+  constexpr double kWorkPerStep = 20;  // A step takes as long as about 2 table entries.
   // Work that no order avoids is no reason to search.
   const auto avoidable = [&] { return std::min(best.work, max_work) - 4 * model.entries; };
   double steps = 100.0 * model.num_variables();

@@ -6,20 +6,21 @@
 namespace sceneparse {
 namespace {
 
-constexpr double kBlockWork = 1 << 15;
-constexpr double kCooling = 1.0 / 20;  // The last temperature of a run, as a share of the first.
+/// Blocks grow with the effort spent, between these sizes in table entries.
+constexpr double kLeastBlockWork = 1 << 13;
+constexpr double kMostBlockWork = 1 << 20;
+constexpr int kSmallestRegion = 300;
+constexpr double kFewestSweeps = 80;
 
 }  // namespace
 
 NeighbourhoodSearch::NeighbourhoodSearch(const Graph& graph, std::vector<int> labels, RandomStream& random)
-    : graph_(graph), random_(random), moves_(graph, random, kBlockWork), best_(std::move(labels)) {
+    : graph_(graph), random_(random), moves_(graph, random, kLeastBlockWork), best_(std::move(labels)) {
   for (int v = 0; v < graph.num_variables(); ++v) {
     // Moves leave observed variables alone, so they must be right from the start.
     const std::span<const double> unary = graph.unary(v);
     if (unary[best_[v]] == kForbidden)
       best_[v] = static_cast<int>(std::ranges::max_element(unary) - unary.begin());
-    const double labels_here = graph.num_labels(v);
-    sweep_work_ += 8 * labels_here + static_cast<double>(graph.incidences(v).size()) * (8 + labels_here);
   }
   value_ = graph.value(best_);
 }
@@ -29,59 +30,48 @@ void NeighbourhoodSearch::offer(const std::vector<int>& proposal) {
   if (!moves_.fuse(mixed, proposal)) mixed = proposal;
   const double value = graph_.value(mixed);
   if (value < value_) return;
-  if (value > value_) climbed_ = false;
+
   best_ = std::move(mixed);
   value_ = value;
 }
 
 void NeighbourhoodSearch::run(double work, const Deadline& deadline) {
-  const auto spent = [&] { return moves_.work() + annealing_work_; };
+  const auto spent = [&] { return moves_.work() + (annealer_ ? annealer_->work() : 0) + 1e3 * proposals_; };
   for (const double end = spent() + work; spent() < end && !deadline.expired();) {
-    std::vector<int> labels = best_;
+    moves_.set_block_work(std::clamp(spent() / 2000, kLeastBlockWork, kMostBlockWork));
     if (climbed_) {
-      // Runs grow longer as the search goes on, but short ones keep their turn.
-      const double longest = 16 * std::sqrt(++proposals_);
-      anneal(labels, static_cast<int>(longest * std::exp2(random_.uniform(-1, 2))), deadline);
+      propose(deadline);
+      continue;
     }
-    const bool rose = moves_.improve(labels, deadline);
-    const bool at_top = climbed_ || !rose;
-    climbed_ = true;
-    offer(labels);
-    climbed_ &= at_top;
+    climbed_ = !moves_.improve(moves_.free_variables(), best_, deadline);
+    value_ = graph_.value(best_);
   }
 }
 
-/// The median, over some variables, of what the best labelling loses when one takes its second-best label.
-double NeighbourhoodSearch::typical_barrier() {
-  std::vector<double> barriers;
-  for (int trial = 0; trial < 32; ++trial) {
-    const int variable = random_.below(graph_.num_variables());
-    scores_.resize(graph_.num_labels(variable));
-    if (scores_.size() < 2) continue;
-    graph_.conditional(variable, best_, scores_);
-    std::ranges::nth_element(scores_, scores_.begin() + 1, std::greater());
-    const double barrier = scores_[0] - scores_[1];
-    if (std::isfinite(barrier) && barrier > 0) barriers.push_back(barrier);
+/// Anneals the best labelling, or in a large graph one region of it. No one schedule suits every model, so
+/// they vary: from many short runs to a few long ones, with the same time for each length, and from shaking
+/// the labelling loose to forgetting it.
+void NeighbourhoodSearch::propose(const Deadline& deadline) {
+  if (!annealer_) annealer_.emplace(graph_, moves_.penalty());
+  std::vector<int> region(moves_.free_variables().begin(), moves_.free_variables().end());
+  const double size = kSmallestRegion * std::exp2(random_.uniform(0, 3));
+  if (size < static_cast<double>(region.size())) {
+    const std::span<const int> near =
+        moves_.around(region[random_.below(static_cast<int>(region.size()))], static_cast<int>(size));
+    region.assign(near.begin(), near.end());
   }
-  if (barriers.empty()) return 1;
-  const auto median = barriers.begin() + std::ssize(barriers) / 2;
-  std::ranges::nth_element(barriers, median);
-  return *median;
-}
-
-void NeighbourhoodSearch::anneal(std::vector<int>& labels, int sweeps, const Deadline& deadline) {
-  // Cool starts shake the labelling loose, and hot ones forget it.
-  const double first = typical_barrier() * std::exp2(random_.uniform(-2, 2));
-  for (int sweep = 0; sweep < sweeps && !deadline.expired(); ++sweep) {
-    const double coldness = 1 / (first * std::pow(kCooling, sweep / (sweeps - 1.0)));
-    for (int variable = 0; variable < graph_.num_variables(); ++variable) {
-      scores_.resize(graph_.num_labels(variable));
-      graph_.conditional(variable, labels, scores_);
-      for (double& score : scores_) score *= coldness;
-      const int label = random_.categorical_from_logs(scores_);
-      if (label >= 0) labels[variable] = label;
-    }
-    annealing_work_ += sweep_work_;
+  std::vector<int> labels = best_;
+  if (random_.bernoulli(0.4)) annealer_->run(region, 1, 1, labels, random_, deadline);
+  const double sweeps = std::min(kFewestSweeps / (1 - random_.uniform()), 10.0 * ++proposals_);
+  annealer_->run(region, 0.4 * std::exp2(random_.uniform(-2, 0)), static_cast<int>(sweeps), labels, random_,
+                 deadline);
+  if (labels == best_) return;
+  if (moves_.work() < 3 * annealer_->work() + 1e6) moves_.improve(region, labels, deadline);
+  const double before = value_;
+  offer(labels);
+  if (value_ > before) {
+    moves_.improve(region, best_, deadline);
+    value_ = graph_.value(best_);
   }
 }
 

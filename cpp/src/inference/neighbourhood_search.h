@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "inference/annealer.h"
 #include "inference/block_moves.h"
 
 namespace sceneparse {
@@ -22,8 +24,7 @@ class NeighbourhoodSearch {
   void run(double work, const Deadline& deadline);
 
  private:
-  void anneal(std::vector<int>& labels, int sweeps, const Deadline& deadline);
-  [[nodiscard]] double typical_barrier();
+  void propose(const Deadline& deadline);
 
   const Graph& graph_;
   RandomStream& random_;
@@ -31,10 +32,8 @@ class NeighbourhoodSearch {
   std::vector<int> best_;
   double value_ = kForbidden;
   bool climbed_ = false;
-  double sweep_work_ = 0;
-  double annealing_work_ = 0;
+  std::optional<Annealer> annealer_;
   int proposals_ = 0;
-  std::vector<double> scores_;
 };
 
 }  // namespace sceneparse

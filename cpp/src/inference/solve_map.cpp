@@ -16,8 +16,10 @@ namespace {
 constexpr std::size_t kFewLabels = 256;
 constexpr double kLittleWork = 2e4;
 
+constexpr std::size_t kManyLabels = 50000;
 constexpr double kFirstRoundWork = 5e5;
 constexpr double kRoundGrowth = 4;
+constexpr double kPatience = 5e6;
 
 std::optional<MapResult> solve_small(const Graph& graph, const Budget& budget) {
   if (graph.unaries().size() > kFewLabels) return std::nullopt;
@@ -49,7 +51,7 @@ class GapCloser {
         random_(options.seed),
         search_(graph, result.labels, random_) {
     // In a large, wide model only the search can help: it takes one neighbourhood at a time.
-    if (!may_be_narrow(graph, 1e6 * budget.work(), random_)) return;
+    if (graph.unaries().size() > kManyLabels && !may_be_narrow(graph, budget.work(), random_)) return;
     whole_.emplace(graph);
     if (budget.admits(whole_->model())) {
       whole_->fill(reparametrize(graph, *result.messages));
@@ -108,7 +110,7 @@ class GapCloser {
     const TableModel& model = whole_->model();
     if (order_.variables.empty() || model.selection.labels.items.size() < labels_before)
       order_ = min_fill_order(model);
-    improve_order(model, order_, 4 * work, random_, budget_.deadline);
+    improve_order(model, order_, (hopeless_ ? 1 : 4) * work, random_, budget_.deadline);
 
     const double affordable = std::min(16 * work, 2 * budget_.work());
     if (const ExactElimination exact(model, order_.variables, budget_.entries - model.entries, affordable);
@@ -123,6 +125,11 @@ class GapCloser {
       }
     }
 
+    // While larger mini-buckets barely narrow the gap, the time is better spent on search.
+    work = hopeless_ ? work / 16 : work;
+    if (work <= bounding_work_) return;
+    bounding_work_ = work;
+    const double gap_before = result_.gap();
     const auto tree = largest_mini_buckets(model, order_.variables, work, budget_.entries - model.entries);
     if (!tree) return;
     Eliminator eliminator(budget_.threads);
@@ -132,6 +139,7 @@ class GapCloser {
     const double bound = eliminator.forward(Pass::kMax, own, pace);
     lower_bound_to(std::max(bound, least), "mini-buckets");
     if (result_.exact()) return;
+    hopeless_ = work > kPatience && result_.gap() > 0.85 * gap_before;
     eliminator.decode(own, pace);
     offer(own);
     if (result_.exact()) return;
@@ -149,6 +157,8 @@ class GapCloser {
   std::optional<WholeModel> whole_;
   EliminationOrder order_;
   bool too_slow_ = false;
+  bool hopeless_ = false;
+  double bounding_work_ = 0;
 };
 
 }  // namespace

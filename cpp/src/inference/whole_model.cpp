@@ -22,9 +22,11 @@ double Budget::work() const {
 }
 
 bool Budget::admits(const TableModel& model) const {
-  constexpr double kWorkPerEntry =
-      200;  // Writing one takes about 10, and it should be a small part of the whole.
-  return model.entries <= entries / 2 && model.entries * kWorkPerEntry <= work();
+  // Each is some times what the set-up takes, which should be a small part of the whole.
+  constexpr double kWorkPerEntry = 100;
+  constexpr double kWorkPerTable = 2000;
+  return model.entries <= entries / 2 &&
+         model.entries * kWorkPerEntry + model.scopes.size() * kWorkPerTable <= work();
 }
 
 WholeModel::WholeModel(const Graph& graph)

@@ -159,7 +159,7 @@ TEST(block_moves_repair_and_improve) {
     BlockMoves moves(graph, random, 1e6);
     std::vector<int> labels;
     select_allowed(graph, labels);
-    for (int pass = 0; pass < 20; ++pass) moves.improve(labels, Deadline());
+    for (int pass = 0; pass < 20; ++pass) moves.improve(moves.free_variables(), labels, Deadline());
     CHECK_NEAR(graph.value(labels), truth.best, 1e-9);
   });
 }
