@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kSetUpWorkPerTable = 400;
 constexpr double kSetUpWorkPerEntry = 8;
-constexpr double kLargestBlock = 2000;
+constexpr double kLargestBlock = 4000;
 
 /// A value below any that a block's allowed labellings are likely to lose among themselves.
 double penalty_for(const Graph& graph) {
@@ -93,15 +93,44 @@ bool BlockMoves::plan(Selection selection, double max_work) {
   return true;
 }
 
+Selection BlockMoves::select(std::span<const int> block, int kind, std::span<int> labels) {
+  guided_ = !guide_.empty() && random_.bernoulli(0.5);
+  Selection selection;
+  for (const int variable : block) {
+    if (variable == pinned_) continue;
+    offer_labels(variable, kChoices[kind], labels, selection.labels.items);
+    selection.close(variable, labels);
+  }
+  return selection;
+}
+
+/// Takes a block too wide to eliminate, and holds enough of it fixed, preferring variables that are sure of
+/// their label. Such a block reaches much further than a solid one.
+std::span<const int> BlockMoves::plan_sparse(int start, int kind, std::span<int> labels) {
+  const double size = std::min(block_sizes_[kind] * std::exp2(random_.uniform(1, 6)), kLargestBlock);
+  const std::span<const int> block = around(start, static_cast<int>(size));
+  model_ = tabulator_.outline(select(block, kind, labels));
+  work_ += kSetUpWorkPerTable * model_.scopes.size();
+  if (model_.entries > 4 * block_work_) return plan_around(start, kind, labels);
+  const std::span<const double> guide = guided_ ? std::span<const double>(guide_) : graph_.unaries();
+  std::vector<double> firmness;
+  for (int v = 0; const int variable : model_.selection.variables) {
+    const std::span<const int> offered = model_.selection.labels[v++];
+    const double* scores = &guide[graph_.label_offsets()[variable]];
+    const int rival = std::ranges::max(offered.subspan(1), {}, [&](int label) { return scores[label]; });
+    firmness.push_back(std::pow(std::max(0.1, 1 + scores[offered[0]] - scores[rival]), 4) *
+                       random_.uniform());
+  }
+  EliminationOrder order = narrow_order(model_, block_work_ / 32, firmness);
+  work_ += order.work + kSetUpWorkPerEntry * model_.entries;
+  order_ = std::move(order.variables);
+  return block;
+}
+
 std::span<const int> BlockMoves::plan_around(int start, int kind, std::span<int> labels) {
   for (double& size = block_sizes_[kind];; size = std::max(1.0, 0.8 * size)) {
     const std::span<const int> block = neighbourhoods_.around(start, static_cast<int>(size), random_);
-    Selection selection;
-    for (const int variable : block) {
-      offer_labels(variable, kChoices[kind], labels, selection.labels.items);
-      selection.close(variable, labels);
-    }
-    if (!plan(std::move(selection), block.size() == 1 ? HUGE_VAL : block_work_)) continue;
+    if (!plan(select(block, kind, labels), block.size() == 1 ? HUGE_VAL : block_work_)) continue;
     if (std::ssize(block) == static_cast<int>(size)) size = std::min(1.04 * size + 0.1, kLargestBlock);
     return block;
   }
@@ -119,7 +148,11 @@ void BlockMoves::offer_labels(int variable, int choices, std::span<const int> la
   }
   if (std::ssize(offered) - others < choices) return;
   scores_.resize(count);
-  graph_.conditional(variable, labels, scores_);
+  if (guided_) {
+    std::copy_n(&guide_[graph_.label_offsets()[variable]], count, scores_.begin());
+  } else {
+    graph_.conditional(variable, labels, scores_);
+  }
   const double best = std::max(std::ranges::max(scores_), penalty_);
   for (double& score : scores_) score = (best - std::max(score, penalty_) + 1e-9) * random_.uniform(0.2, 1);
   std::ranges::nth_element(offered.begin() + others, offered.begin() + others + choices - 1, offered.end(),
@@ -152,11 +185,32 @@ bool BlockMoves::improve(std::span<const int> variables, std::span<int> labels, 
   bool rose = false;
   cover(variables, [&](int start) {
     if (deadline.expired()) return std::span<const int>();
-    const std::span<const int> block = plan_around(start, random_.below(kChoices.size()), labels);
-    rose |= eliminate(Pass::kMax, labels);
+    const int kind = random_.below(kChoices.size());
+    // Each shape of block gets time in step with its gains for its work.
+    const auto promise = [](const Record& record) {
+      return (record.gains + 1) / (record.work * record.work + 1);
+    };
+    const bool sparse = promise(records_[1]) > promise(records_[0]);
+    const double work_before = work_;
+    const std::span<const int> block =
+        sparse ? plan_sparse(start, kind, labels) : plan_around(start, kind, labels);
+    const bool gained = eliminate(Pass::kMax, labels);
+    records_[sparse ? 1 : 0].gains += gained ? 1 : 0;
+    records_[sparse ? 1 : 0].work += work_ - work_before;
+    rose |= gained;
     return block;
   });
   return rose;
+}
+
+void BlockMoves::kick(int variable, std::span<int> labels) {
+  std::vector<int> offered;
+  offer_labels(variable, 2, labels, offered);
+  labels[variable] = offered.back();
+  pinned_ = variable;
+  plan_sparse(variable, kChoices.size() - 1, labels);
+  pinned_ = -1;
+  eliminate(Pass::kMax, labels);
 }
 
 bool BlockMoves::fuse(std::span<int> labels, std::span<const int> proposal) {

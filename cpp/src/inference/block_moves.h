@@ -33,12 +33,17 @@ class BlockMoves {
   /// Blocks grow and shrink so that one takes about `block_work` table entries.
   BlockMoves(const Graph& graph, RandomStream& random, double block_work);
 
+  /// Scores, laid out as the unaries, that half the blocks then use to choose labels and variables.
+  void set_guide(Buffer<double> guide) { guide_ = std::move(guide); }
   void set_block_work(double work) { block_work_ = work; }
 
   /// Maximises over blocks until each of `variables` has been well inside one. A variable chooses among its
   /// label and a few promising ones. Violated constraints count as large penalties. Returns whether the value
   /// rose.
   bool improve(std::span<const int> variables, std::span<int> labels, const Deadline& deadline);
+
+  /// Gives a free variable another label, and fits a block around it to that.
+  void kick(int variable, std::span<int> labels);
 
   /// Takes for each variable its label in `labels` or in `proposal`, whichever mixture is best (a fusion
   /// move, Lempitsky et al. 2010). Returns false, and changes nothing, if the two differ too widely for that.
@@ -63,6 +68,8 @@ class BlockMoves {
   template <class Move>
   void cover(std::span<const int> variables, Move move);
   bool plan(Selection selection, double max_work);
+  Selection select(std::span<const int> block, int kind, std::span<int> labels);
+  std::span<const int> plan_sparse(int start, int kind, std::span<int> labels);
   std::span<const int> plan_around(int start, int kind, std::span<int> labels);
   void offer_labels(int variable, int choices, std::span<const int> labels, std::vector<int>& offered);
   bool eliminate(Pass pass, std::span<int> labels);
@@ -76,6 +83,14 @@ class BlockMoves {
   Eliminator eliminator_;
   std::vector<int> free_;
   std::array<double, kChoices.size()> block_sizes_{};
+  struct Record {
+    double gains = 0;
+    double work = 0;
+  };
+  std::array<Record, 2> records_;  // Of solid and of sparse blocks.
+  int pinned_ = -1;                // Kept out of blocks.
+  Buffer<double> guide_;
+  bool guided_ = false;
   TableModel model_;
   std::vector<int> order_;
   std::vector<double> scores_;

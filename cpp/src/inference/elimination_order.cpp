@@ -78,7 +78,10 @@ class EliminationGraph {
   }
 
   /// Eliminates the rest by least fill. With `random`, each variable's score is off by a share up to `noise`.
-  void greedy(double max_work, RandomStream* random = nullptr, double noise = 0) {
+  /// Where a table would pass `max_table`, the variable in it with the most neighbours times `firmness` is
+  /// left out.
+  void greedy(double max_work, RandomStream* random = nullptr, double noise = 0, double max_table = HUGE_VAL,
+              std::span<const double> firmness = {}) {
     using Entry = std::pair<double, int>;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
     const auto enqueue = [&](int v) {
@@ -98,7 +101,13 @@ class EliminationGraph {
       queue.pop();
       steps_ += 10;
       if (vertices_[v].gone || score != vertices_[v].score) continue;
-      eliminate(v);
+      if (table_size(v) <= max_table) {
+        eliminate(v);
+      } else {
+        const auto merit = [&](int u) { return vertices_[u].degree * firmness[u]; };
+        const int held = vertices_[v].degree == 0 ? v : std::ranges::max(neighbours(v), {}, merit);
+        remove(merit(v) > merit(held) ? v : held, false);
+      }
       for (const int other : touched_) enqueue(other);
     }
   }
@@ -185,22 +194,30 @@ class EliminationGraph {
     }
   }
 
-  /// Leaves in `touched_` the variables whose scores may have changed.
   void eliminate(int v) {
     order_.work += table_size(v);
     order_.variables.push_back(v);
     if (order_.variables.size() % 1024 == 0) check_interrupt();
+    remove(v, vertices_[v].degree <= kMaxDegree);
+  }
+
+  /// Leaves in `touched_` the variables whose scores may have changed.
+  void remove(int v, bool join_neighbours) {
     const std::span<const int> members = neighbours(v);
     touched_.assign(members.begin(), members.end());
-    if (members.size() <= kMaxDegree) join(members);
+    if (join_neighbours) join(members);
     Vertex& vertex = vertices_[v];
     vertex.gone = true;
     for (const int member : members) {
       Vertex& neighbour = vertices_[member];
+      std::int64_t common = vertex.around - neighbour.weight;
+      for (std::size_t i = 0; !join_neighbours && members.size() <= kMaxDegree && i < members.size(); ++i) {
+        if (members[i] != member && !edges_.contains(member, members[i]))
+          common -= vertices_[members[i]].weight;
+      }
       --neighbour.degree;
       neighbour.around -= vertex.weight;
-      neighbour.fill -=
-          vertex.weight * std::max<std::int64_t>(neighbour.around - (vertex.around - neighbour.weight), 0);
+      neighbour.fill -= vertex.weight * std::max<std::int64_t>(neighbour.around - common, 0);
     }
   }
 
@@ -218,6 +235,12 @@ EliminationOrder min_fill_order(const TableModel& model, double max_work) {
   EliminationGraph graph(model);
   graph.greedy(max_work);
   return std::move(graph).finish(max_work);
+}
+
+EliminationOrder narrow_order(const TableModel& model, double max_table, std::span<const double> firmness) {
+  EliminationGraph graph(model);
+  graph.greedy(HUGE_VAL, nullptr, 0, max_table, firmness);
+  return std::move(graph).finish(HUGE_VAL);
 }
 
 EliminationOrder sweep_order(const TableModel& model, double max_work, RandomStream& random) {

@@ -22,6 +22,10 @@ struct EliminationOrder {
 EliminationOrder min_fill_order(const TableModel& model,
                                 double max_work = std::numeric_limits<double>::infinity());
 
+/// A min-fill order of as many variables as tables of `max_table` entries allow. It leaves out, to be held
+/// fixed, those with many neighbours and high `firmness`.
+EliminationOrder narrow_order(const TableModel& model, double max_table, std::span<const double> firmness);
+
 /// A front that moves across the graph from one end.
 EliminationOrder sweep_order(const TableModel& model, double max_work, RandomStream& random);
 

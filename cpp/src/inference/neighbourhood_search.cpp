@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sceneparse/inference/belief_propagation.h"
+
 namespace sceneparse {
 namespace {
 
@@ -11,11 +13,16 @@ constexpr double kLeastBlockWork = 1 << 13;
 constexpr double kMostBlockWork = 1 << 20;
 constexpr int kSmallestRegion = 300;
 constexpr double kFewestSweeps = 80;
+constexpr double kShareOfKicks = 0.4;
 
 }  // namespace
 
 NeighbourhoodSearch::NeighbourhoodSearch(const Graph& graph, std::vector<int> labels, RandomStream& random)
-    : graph_(graph), random_(random), moves_(graph, random, kLeastBlockWork), best_(std::move(labels)) {
+    : graph_(graph),
+      random_(random),
+      moves_(graph, random, kLeastBlockWork),
+      best_(std::move(labels)),
+      constrained_(std::ranges::count(graph.parameters(), kForbidden) > 0) {
   for (int v = 0; v < graph.num_variables(); ++v) {
     // Moves leave observed variables alone, so they must be right from the start.
     const std::span<const double> unary = graph.unary(v);
@@ -36,16 +43,52 @@ void NeighbourhoodSearch::offer(const std::vector<int>& proposal) {
 }
 
 void NeighbourhoodSearch::run(double work, const Deadline& deadline) {
+  if (moves_.free_variables().empty()) return;
   const auto spent = [&] { return moves_.work() + (annealer_ ? annealer_->work() : 0) + 1e3 * proposals_; };
   for (const double end = spent() + work; spent() < end && !deadline.expired();) {
     moves_.set_block_work(std::clamp(spent() / 2000, kLeastBlockWork, kMostBlockWork));
-    if (climbed_) {
+    if (!climbed_) {
+      climbed_ = !climb(moves_.free_variables(), deadline);
+    } else if (!guided_) {
+      consult_marginals(deadline);
+    } else if (constrained_ && kicking_work_ < kShareOfKicks * spent()) {
+      const double before = spent();
+      kick(deadline);
+      kicking_work_ += spent() - before;
+    } else {
       propose(deadline);
-      continue;
     }
-    climbed_ = !moves_.improve(moves_.free_variables(), best_, deadline);
-    value_ = graph_.value(best_);
   }
+}
+
+bool NeighbourhoodSearch::climb(std::span<const int> region, const Deadline& deadline) {
+  const bool rose = moves_.improve(region, best_, deadline);
+  value_ = graph_.value(best_);
+  return rose;
+}
+
+/// Loopy marginals tell which labels are worth trying far better than the unaries do.
+void NeighbourhoodSearch::consult_marginals(const Deadline& deadline) {
+  SumProductOptions options;
+  options.max_iterations = 30;
+  options.tolerance = 1e-3;
+  options.damping = 0.5;
+  options.time_limit = deadline.remaining() / 10;
+  options.threads = 1;
+  Buffer<double> guide = sum_product(graph_, options).marginals;
+  for (double& probability : guide) probability = std::log(probability + 1e-30);
+  moves_.set_guide(std::move(guide));
+  guided_ = true;
+}
+
+/// Annealing changes one label at a time, so hard constraints stop it. This does not.
+void NeighbourhoodSearch::kick(const Deadline& deadline) {
+  const std::span<const int> free = moves_.free_variables();
+  const int variable = free[random_.below(static_cast<int>(free.size()))];
+  std::vector<int> labels = best_;
+  moves_.kick(variable, labels);
+  for (int i = 0; i < 2; ++i) moves_.improve({&variable, 1}, labels, deadline);
+  offer(labels);
 }
 
 /// Anneals the best labelling, or in a large graph one region of it. No one schedule suits every model, so
@@ -69,10 +112,7 @@ void NeighbourhoodSearch::propose(const Deadline& deadline) {
   if (moves_.work() < 3 * annealer_->work() + 1e6) moves_.improve(region, labels, deadline);
   const double before = value_;
   offer(labels);
-  if (value_ > before) {
-    moves_.improve(region, best_, deadline);
-    value_ = graph_.value(best_);
-  }
+  if (value_ > before) climb(region, deadline);
 }
 
 }  // namespace sceneparse

@@ -24,16 +24,22 @@ class NeighbourhoodSearch {
   void run(double work, const Deadline& deadline);
 
  private:
+  void consult_marginals(const Deadline& deadline);
+  bool climb(std::span<const int> region, const Deadline& deadline);
+  void kick(const Deadline& deadline);
   void propose(const Deadline& deadline);
 
   const Graph& graph_;
   RandomStream& random_;
   BlockMoves moves_;
   std::vector<int> best_;
+  bool constrained_;
+  bool guided_ = false;
   double value_ = kForbidden;
   bool climbed_ = false;
   std::optional<Annealer> annealer_;
   int proposals_ = 0;
+  double kicking_work_ = 0;
 };
 
 }  // namespace sceneparse
