@@ -47,6 +47,7 @@ def by_seconds(limits: list[float]) -> list[Solver]:
 
 
 PROVE = [*by_iterations(sg.max_product, [1, 3, 10]), sg.most_probable]
+SEARCH = [*by_seconds([0.002, 0.005, 0.01]), sg.most_probable]
 JOBS = [
     Job("scene0, MAP", "synthetic/scene0.uai.gz", PROVE, ["toulbar2", "HiGHS"]),
     Job("scene1, MAP", "synthetic/scene1.uai.gz", PROVE, ["toulbar2"]),
@@ -56,15 +57,15 @@ JOBS = [
     Job(
         "potts_hard, MAP",
         "synthetic/potts_hard.npz",
-        by_iterations(sg.max_product, [1, 3, 10, 30, 100]),
+        [*by_iterations(sg.max_product, [1, 3, 10]), *by_seconds([0.05, 0.1])],
         ["gco", "PyMaxflow"],
     ),
     Job("Grids_18, MAP", "uai/MAP_Grids/Grids_18.uai.gz", by_seconds([0.01, 0.1, 1]), ["toulbar2"]),
-    Job("Promedas_69, MAP", "uai/MAP_Promedas/Promedas_69.uai.gz", PROVE, ["toulbar2"]),
+    Job("Promedas_69, MAP", "uai/MAP_Promedas/Promedas_69.uai.gz", SEARCH, ["toulbar2"]),
     Job(
         "linkage_14, MAP",
         "uai/linkage/linkage_14.uai.gz",
-        [*by_seconds([0.01, 0.1]), sg.most_probable],
+        SEARCH,
         ["toulbar2"],
     ),
     Job(
@@ -163,8 +164,9 @@ def draw(axes: Any, title: str, quality: str, runs: dict[str, list[Run]]) -> Non
         )
     axes.set(title=title, xlabel="seconds", ylabel=quality, xscale="log")
     if "updates" not in quality:
-        axes.set_yscale("symlog", linthresh=1e-6 if "probability" in quality else 0.1)
-    axes.set_ylim(-0.3 * getattr(axes.yaxis.get_transform(), "linthresh", 0), 1.2 * axes.get_ylim()[1])
+        small = 1e-6 if "probability" in quality else 0.1
+        axes.set_yscale("symlog", linthresh=small)
+        axes.set_ylim(-0.3 * small, 2 * max(axes.get_ylim()[1], small))
     axes.tick_params(which="minor", labelbottom=False)
     axes.legend(frameon=False)
 
@@ -188,11 +190,13 @@ def main() -> None:
         if args.only not in job.title:
             continue
         path = args.data / job.model
-        runs = {OURS: [run_ours(path, partial(solver, threads=1)) for solver in job.solvers]}
+        graph, observed = load(path)(), path.with_suffix(".evid")  # toulbar2 finds this file by itself.
+        options = {"threads": 1, "evidence": sg.read_evidence(observed, graph) if observed.exists() else None}
+        runs = {OURS: [run_ours(path, partial(solver, **options)) for solver in job.solvers]}
         for name in job.peers:
             if found := run_peer(name, path, args.pgmax_python if name == "PGMax" else sys.executable):
                 runs[name] = found
-        draw(axes, job.title, score(runs, load(path)()), runs)
+        draw(axes, job.title, score(runs, graph), runs)
         for name, found in runs.items():
             sign = -1 if "updates" in found[0] else 1
             best = min(found, key=lambda run, sign=sign: (round(sign * run["quality"], 4), run["seconds"]))

@@ -51,14 +51,13 @@ def read_ising(path: str) -> tuple[Any, Any, Any]:
 def toulbar2(path: str) -> Iterator[Run]:
     import pytoulbar2
 
-    for _ in range(3):
+    runs = []
+    while len(runs) < 3 and sum(run["seconds"] for run in runs) < 5:
         network = pytoulbar2.CFN()
         network.Read(path)
-        start = time.perf_counter()
-        solution = network.Solve(timeLimit=10)
-        yield {"seconds": time.perf_counter() - start, "labels": solution[0]}
-        if time.perf_counter() - start > 5:
-            return
+        seconds, solution = best_of(lambda network=network: network.Solve(timeLimit=10), 1)
+        runs.append({"seconds": seconds, "labels": solution[0]})
+    yield min(runs, key=lambda run: run["seconds"])
 
 
 def highs(path: str) -> Iterator[Run]:

@@ -251,7 +251,7 @@ EliminationOrder sweep_order(const TableModel& model, double max_work, RandomStr
 
 void improve_order(const TableModel& model, EliminationOrder& best, double max_work, RandomStream& random,
                    const Deadline& deadline) {
-  constexpr double kWorkPerStep = 20;  // A step takes as long as about 2 table entries.
+  constexpr double kWorkPerStep = 8;  // A step takes a little less time than a table entry.
   // Work that no order avoids is no reason to search.
   const auto avoidable = [&] { return std::min(best.work, max_work) - 4 * model.entries; };
   double steps = 100.0 * model.num_variables();

@@ -18,6 +18,12 @@ void make_room(Buffer<double>& buffer, double entries) {
   if (buffer.size() >= size) return;
   buffer = Buffer<double>();
   buffer.resize(size);
+  // Fresh pages can be slow to get. Taking them now keeps that out of the pace of the passes.
+  constexpr std::size_t kPage = 4096 / sizeof(double);
+  for (std::size_t i = 0; i < size; i += kPage) {
+    buffer[i] = 0;
+    if (i % (1024 * kPage) == 1023 * kPage) check_interrupt();
+  }
 }
 
 std::size_t index_in(const TableModel& model, std::span<const int> scope, std::span<const int> labels) {

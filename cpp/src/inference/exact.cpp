@@ -8,15 +8,22 @@
 namespace sceneparse {
 namespace {
 
-/// Fresh memory costs time too. Beyond this many entries, variables are held if that adds little work, and
-/// messages are computed twice if each takes little.
+/// Fresh memory costs time too: an entry of it, as much as this many entries of work. So beyond a comfortable
+/// amount it is traded for work wherever that is quicker.
+constexpr double kWorkPerFreshEntry = 6;
 constexpr double kComfortableEntries = 1 << 21;
-constexpr double kLittleMoreWork = 1.08;
-constexpr double kLittleWorkPerEntry = 4;
 
-double entries_if_shared(BucketTree tree) {
-  tree.share_memory();
-  return tree.entries();
+/// The tree with or without shared memory, whichever is quicker among those that fit.
+BucketTree quickest_layout(const BucketTree& tree, double max_entries) {
+  if (tree.entries() <= std::min(max_entries, kComfortableEntries)) return tree;
+  BucketTree shared = tree;
+  shared.share_memory();
+  const bool is_quicker = shared.repeated_work / 2 < kWorkPerFreshEntry * (tree.entries() - shared.entries());
+  return is_quicker || tree.entries() > max_entries ? shared : tree;
+}
+
+double cost_of(const BucketTree& tree, double slices) {
+  return slices * (tree.work + tree.repeated_work / 2) + kWorkPerFreshEntry * tree.entries();
 }
 
 }  // namespace
@@ -29,22 +36,19 @@ ExactElimination::ExactElimination(const TableModel& model, std::vector<int> ord
   };
   if (is_large()) {
     order = tree_.postorder();
-    tree_ = BucketTree(model, order);
+    tree_ = quickest_layout(BucketTree(model, order), max_entries);
   }
   while (is_large()) {
     const int variable = best_to_hold();
     if (variable < 0) break;
     std::erase(order, variable);
-    BucketTree smaller(model, order);
-    const bool cheap = smaller.work * model.num_labels(variable) <= kLittleMoreWork * tree_.work;
-    if (!cheap && entries_if_shared(tree_) <= max_entries) break;
+    BucketTree smaller = quickest_layout(BucketTree(model, order), max_entries);
+    const double slices = slices_ * model.num_labels(variable);
+    if (tree_.entries() <= max_entries && cost_of(smaller, slices) >= cost_of(tree_, slices_)) break;
     tree_ = std::move(smaller);
     held_.push_back(variable);
-    slices_ *= model.num_labels(variable);
+    slices_ = slices;
   }
-  const bool is_cheap_to_repeat =
-      tree_.entries() > 4 * kComfortableEntries && tree_.work < kLittleWorkPerEntry * tree_.entries();
-  if (is_large() && (tree_.entries() > max_entries || is_cheap_to_repeat)) tree_.share_memory();
   // Each slice reads the model's tables again.
   fits_ = tree_.entries() <= max_entries &&
           std::max(work(), (slices_ - 1) * 20 * model.scopes.size()) <= max_work;
@@ -71,9 +75,9 @@ bool ExactElimination::next_slice(std::span<int> labels) const {
 }
 
 double ExactElimination::maximise(std::vector<int>& labels, const Deadline& deadline, int threads) const {
-  Pace pace(deadline, work() + tree_.repeated_work);
   Eliminator eliminator(threads);
   eliminator.reset(tree_);
+  Pace pace(deadline, work() + tree_.repeated_work);
   std::vector<int> trial(tree_.model->num_variables(), 0);
   double best = kForbidden;
   do {
@@ -89,9 +93,9 @@ double ExactElimination::maximise(std::vector<int>& labels, const Deadline& dead
 double ExactElimination::marginalise(std::span<double> marginals, const Deadline& deadline,
                                      int threads) const {
   const std::vector<int>& first_label = tree_.model->selection.labels.starts;
-  Pace pace(deadline, marginals.empty() ? work() : 2 * work() + slices_ * tree_.repeated_work);
   Eliminator eliminator(threads);
   eliminator.reset(tree_);
+  Pace pace(deadline, marginals.empty() ? work() : 2 * work() + slices_ * tree_.repeated_work);
   std::vector<int> labels(tree_.model->num_variables(), 0);
   std::ranges::fill(marginals, 0);
   double log_z = kForbidden;

@@ -24,12 +24,12 @@ class Pace {
     if (deadline_.expired()) throw OutOfTime();
     const double spent = watch_.elapsed();
     const double left = deadline_.remaining();
-    if (spent > left / 8 && spent * (total_ - done) > kBenefitOfDoubt * left * done) throw OutOfTime();
+    if (spent > left / 5 && spent * (total_ - done) > kBenefitOfDoubt * left * done) throw OutOfTime();
   }
 
  private:
   static constexpr double kWorkBetweenLooks = 2e5;
-  static constexpr double kBenefitOfDoubt = 1.25;  // The first entries also pay for fresh memory.
+  static constexpr double kBenefitOfDoubt = 1.25;
 
   const Deadline& deadline_;
   Deadline watch_;

@@ -45,23 +45,17 @@ std::optional<MapResult> solve_small(const Graph& graph, const Budget& budget) {
 class GapCloser {
  public:
   GapCloser(const Graph& graph, const Budget& budget, const SolveOptions& options, MapResult& result)
-      : budget_(budget),
+      : graph_(graph),
+        budget_(budget),
         tolerance_(options.tolerance),
         result_(result),
         random_(options.seed),
-        search_(graph, result.labels, random_) {
-    // In a large, wide model only the search can help: it takes one neighbourhood at a time.
-    if (graph.unaries().size() > kManyLabels && !may_be_narrow(graph, budget.work(), random_)) return;
-    whole_.emplace(graph);
-    if (budget.admits(whole_->model())) {
-      whole_->fill(reparametrize(graph, *result.messages));
-    } else {
-      whole_.reset();
-    }
-  }
+        search_(graph, result.labels, random_) {}
 
   void run() {
     result_.method = "search";
+    fuse_decodings();
+    if (!result_.exact() && !budget_.deadline.expired()) tabulate();
     for (double work = kFirstRoundWork; !result_.exact() && !budget_.deadline.expired();) {
       search_.run(work, budget_.deadline);
       take_labels();
@@ -76,6 +70,36 @@ class GapCloser {
   }
 
  private:
+  /// Where the relaxation is loose, each further iteration decodes a little differently, and is better here
+  /// and there.
+  void fuse_decodings() {
+    constexpr int kMostDecodings = 8;
+    MaxProductOptions options;
+    options.max_iterations = 1;
+    options.threads = budget_.threads;
+    for (int i = 0; i < kMostDecodings && !result_.exact() && !budget_.deadline.expired(); ++i) {
+      options.warm_start = result_.messages;
+      const MapResult next = max_product(graph_, options);
+      const double before = result_.value;
+      result_.messages = next.messages;
+      result_.bound = std::min(result_.bound, next.bound);
+      search_.offer(next.labels);
+      take_labels();
+      if (result_.value <= before) return;
+    }
+  }
+
+  /// In a large, wide model only the search can help: it takes one neighbourhood at a time.
+  void tabulate() {
+    if (graph_.unaries().size() > kManyLabels && !may_be_narrow(graph_, budget_.work(), random_)) return;
+    whole_.emplace(graph_);
+    if (budget_.admits(whole_->model())) {
+      whole_->fill(reparametrize(graph_, *result_.messages));
+    } else {
+      whole_.reset();
+    }
+  }
+
   /// The least value that would count as better than the best so far.
   [[nodiscard]] double value_to_beat() const {
     if (result_.value == kForbidden) return kForbidden;
@@ -149,6 +173,7 @@ class GapCloser {
     if (outcome.complete) lower_bound_to(least, "branch and bound");
   }
 
+  const Graph& graph_;
   const Budget& budget_;
   double tolerance_;
   MapResult& result_;
@@ -168,7 +193,7 @@ MapResult solve_map(const Graph& graph, const SolveOptions& options) {
   std::optional<MapResult> result = solve_small(graph, budget);
   if (!result) {
     MaxProductOptions first;
-    first.time_limit = options.time_limit / 2;
+    first.time_limit = 0.8 * options.time_limit;
     first.tolerance = options.tolerance;
     first.threads = options.threads;
     result = max_product(graph, first);
