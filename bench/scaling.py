@@ -17,8 +17,11 @@ ITERATIONS = 10
 
 
 def potts_grid(side, labels=21):
-    unaries = np.random.default_rng(0).random((side, side, labels))
-    unaries *= 3
+    """A noisy image of square regions."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(labels, size=(side // 16, side // 16)).repeat(16, 0).repeat(16, 1)
+    unaries = rng.normal(size=(side, side, labels))
+    unaries[*np.indices(truth.shape), truth] += 2
     graph = FactorGraph()
     x = graph.add_variables((side, side), labels)
     graph.add_unaries(x, unaries)

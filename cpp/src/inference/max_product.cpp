@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -16,8 +17,9 @@ namespace {
 // The bound has stalled when, at its recent rate, closing the gap would take this many iterations.
 constexpr double kHopeless = 2000;
 constexpr int kStallWindow = 10;
-constexpr int kMinDecodeSpacing = 8;
+constexpr int kMinDecodeSpacing = 7;
 constexpr double kSuddenStop = 20;
+constexpr std::size_t kAlwaysMerged = 2000;
 constexpr int kAnnealingStages = 12;
 constexpr int kStageIterations = 75;
 constexpr double kStageTolerance = 1e-6;
@@ -48,7 +50,7 @@ class Descent {
       result_.stop_reason = descend();
     }
     if (!gap_is_closed() && !plan_.exact && polish_is_affordable(graph_)) {
-      improve_locally(propagator_.finite_graph(), result_.labels);
+      improve_locally(propagator_.finite_graph(), result_.labels, options_.threads);
     }
     result_.value = graph_.value(result_.labels);
     if (gap_is_closed() || (plan_.exact && std::isfinite(result_.value)))
@@ -66,20 +68,28 @@ class Descent {
   }
   [[nodiscard]] bool gap_is_closed() const { return is_negligible(result_.gap(), result_.value); }
 
-  // Keeps the decoded labelling if it is the best so far.
+  // Keeps whatever is better in a newly decoded labelling.
   void decode() {
     if (gap_is_closed()) return;
     const double value = propagator_.decode(candidate_);
-    if (value <= result_.value) return;
-    result_.value = value;
-    result_.labels.swap(candidate_);
+    if (value > result_.value) {
+      result_.value = value;
+      result_.labels.swap(candidate_);
+    }
+    if (candidate_.empty() || gap_is_closed()) return;
+    // Labellings far apart are slow to merge, and make one large region anyway.
+    const std::size_t differences =
+        std::inner_product(candidate_.begin(), candidate_.end(), result_.labels.begin(), std::size_t{0},
+                           std::plus(), std::not_equal_to());
+    if (differences > kAlwaysMerged + candidate_.size() / 32) return;
+    result_.value += merge_labellings(propagator_.finite_graph(), result_.labels, candidate_);
   }
 
   StopReason descend() {
     std::array<double, kStallWindow> earlier_duals{};
     double previous_dual = INFINITY;
     double previous_fall = 0;
-    for (int step = 1, decoded_at = 0;; ++step) {
+    for (int step = 1, decoded_at = 0, decodes = 0;; ++step) {
       const double dual = plan_.exact ? propagator_.backward() : propagator_.descend();
       if (propagator_.shows_infeasible(dual)) reject_infeasible();
       result_.bound = std::min(result_.bound, dual);
@@ -96,10 +106,11 @@ class Descent {
       const double fall = std::exchange(previous_dual, dual) - dual;
       const bool resting =
           fall * kSuddenStop < std::exchange(previous_fall, fall) || is_negligible(fall, dual);
-      if (reason || options_.callback || (resting && step > 2) ||
+      if (reason || options_.callback || (resting && step > std::max(2, decoded_at + decodes / 2)) ||
           step >= decoded_at + std::max(kMinDecodeSpacing, decoded_at / 4)) {
         decode();
         decoded_at = step;
+        ++decodes;
       }
       if (options_.callback && options_.callback({result_.iterations, deadline_.elapsed(), result_.bound,
                                                   result_.value, result_.gap()})) {

@@ -296,7 +296,7 @@ template <bool kSoft, bool kForward, int kVectors>
   Vec change{};
   for (; rank != stop && unrolled_vectors(nodes[rank]) == kVectors; rank += kForward ? 1 : -1) {
     if (const int ahead = rank + (kForward ? kPrefetchDistance : -kPrefetchDistance);
-        beyond_cache && ahead >= 0 && ahead < sweep.plan->num_nodes()) {
+        beyond_cache && (kForward ? ahead < stop : ahead > stop)) {
       prefetch<kForward>(sweep, nodes[ahead], (kVectors > 0 ? kVectors : kMaxUnrolled + 1) * kLanes);
     }
     visit<kSoft, kForward, kVectors>(sweep, rank, scratch, change);
@@ -394,7 +394,13 @@ void extrapolate_others(const Sweep& sweep) {
 double run_pass(const Sweep& sweep, Pass pass, int begin, int end, double* memory) {
   const Scratch scratch = divide(*sweep.plan, memory);
   if (pass == Pass::kDecode) {
-    for (int rank = begin; rank < end; ++rank) decode(sweep, rank, scratch);
+    for (int rank = begin; rank < end; ++rank) {
+      if (sweep.plan->beyond_cache() && rank + kPrefetchDistance < end) {
+        const Node& ahead = sweep.plan->nodes[rank + kPrefetchDistance];
+        prefetch<true>(sweep, ahead, std::min(ahead.num_labels, 4 * kLine));
+      }
+      decode(sweep, rank, scratch);
+    }
     return 0;
   }
   if (pass == Pass::kForward) {

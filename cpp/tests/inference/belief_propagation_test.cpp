@@ -8,6 +8,7 @@
 #include "models.h"
 #include "sceneparse/graph/builder.h"
 #include "sceneparse/graph/instruction_set.h"
+#include "sceneparse/inference/local_search.h"
 
 namespace sceneparse {
 namespace {
@@ -160,7 +161,19 @@ TEST(the_reparametrization_attains_the_bound) {
 }
 
 TEST(results_do_not_depend_on_the_thread_count) {
-  const Graph graph = testing::potts_grid(128, 3, 0.7);
+  // A grid with some cliques and switches.
+  constexpr int kSide = 160;
+  GraphBuilder builder(testing::potts_grid(kSide, 3, 0.7));
+  for (int v = kSide + 1; v < kSide * kSide; v += 13) {
+    if (v % kSide == 0) continue;
+    if (v % 2 == 0)
+      builder.add_sparse_tables(std::array{v, v - 1, v - kSide}, 3, std::array{0, 0, 0, 1, 2, 1},
+                                std::array{0.0, 1.0});
+    if (v % 5 == 0)
+      builder.add_label_switches(std::array{v, builder.add_variables(1, 2)}, std::array{1},
+                                 std::array{0.0, 1.0, 2.0, 0.0});
+  }
+  const Graph graph = builder.freeze();
   for (const Schedule schedule : {Schedule::kSequential, Schedule::kParallel}) {
     MaxProductOptions hard;
     SumProductOptions soft;
@@ -174,6 +187,16 @@ TEST(results_do_not_depend_on_the_thread_count) {
     CHECK(threaded.labels == map.labels && threaded.bound == map.bound);
     CHECK(sum_product(graph, soft).marginals == marginals.marginals);
   }
+}
+
+TEST(merging_takes_the_better_of_each_region) {
+  GraphBuilder builder;
+  builder.add_variables(5, 2);
+  builder.add_unaries(std::array{0, 4}, std::array{0.0, 3.0, 3.0, 0.0});
+  builder.add_potts(std::array{0, 1, 1, 2, 2, 3, 3, 4}, std::array{0.0, -1.0});
+  std::vector labels{0, 0, 0, 0, 0};
+  CHECK(merge_labellings(builder.freeze(), labels, std::array{1, 1, 0, 1, 1}) == 2);
+  CHECK(labels == std::vector{1, 1, 0, 0, 0});
 }
 
 TEST(a_tie_between_variables_that_must_differ_is_broken) {
