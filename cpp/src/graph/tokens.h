@@ -37,7 +37,7 @@ class Tokens {
   /// Rejects `token` where the parts of `expected` should be.
   template <class... Parts>
   [[noreturn]] void fail(std::string_view token, Parts... expected) const {
-    reject("line ", line_, ": expected ", expected..., ", but ", describe(token));
+    reject("line ", line_, ": expected ", expected..., ", but ", describe(token).c_str());
   }
 
  private:

@@ -191,7 +191,8 @@ void BucketTree::share_memory() {
   const double total = message_entries;
   double best_limit = total;
   double least = total;
-  for (double limit = total / 2; limit > total / 100; limit /= 1.25) {
+  for (int parts = 2; parts <= 100; parts += 1 + parts / 4) {
+    const double limit = total / parts;
     cut_into_segments(*this, limit);
     if (message_entries >= least) continue;
     least = message_entries;

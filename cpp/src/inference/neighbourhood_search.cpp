@@ -32,14 +32,18 @@ NeighbourhoodSearch::NeighbourhoodSearch(const Graph& graph, std::vector<int> la
   value_ = graph.value(best_);
 }
 
-void NeighbourhoodSearch::offer(const std::vector<int>& proposal) {
-  std::vector<int> mixed = best_;
-  if (!moves_.fuse(mixed, proposal)) mixed = proposal;
-  const double value = graph_.value(mixed);
-  if (value < value_) return;
-
-  best_ = std::move(mixed);
+// Block moves see hard constraints as penalties, so what they return is valued again.
+bool NeighbourhoodSearch::keep_if_no_worse(const std::vector<int>& labels) {
+  const double value = graph_.value(labels);
+  if (value < value_) return false;
+  best_ = labels;
   value_ = value;
+  return true;
+}
+
+void NeighbourhoodSearch::offer(const std::vector<int>& proposal) {
+  if (std::vector<int> mixed = best_; moves_.fuse(mixed, proposal)) keep_if_no_worse(mixed);
+  if (graph_.value(proposal) > value_) keep_if_no_worse(proposal);
 }
 
 void NeighbourhoodSearch::run(double work, const Deadline& deadline) {
@@ -62,9 +66,9 @@ void NeighbourhoodSearch::run(double work, const Deadline& deadline) {
 }
 
 bool NeighbourhoodSearch::climb(std::span<const int> region, const Deadline& deadline) {
-  const bool rose = moves_.improve(region, best_, deadline);
-  value_ = graph_.value(best_);
-  return rose;
+  std::vector<int> labels = best_;
+  const bool rose = moves_.improve(region, labels, deadline);
+  return keep_if_no_worse(labels) && rose;
 }
 
 /// Loopy marginals tell which labels are worth trying far better than the unaries do.

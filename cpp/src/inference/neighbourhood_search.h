@@ -25,6 +25,7 @@ class NeighbourhoodSearch {
 
  private:
   void consult_marginals(const Deadline& deadline);
+  bool keep_if_no_worse(const std::vector<int>& labels);
   bool climb(std::span<const int> region, const Deadline& deadline);
   void kick(const Deadline& deadline);
   void propose(const Deadline& deadline);

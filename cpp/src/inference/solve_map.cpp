@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <optional>
 
 #include "inference/branch_and_bound.h"
@@ -17,9 +18,20 @@ constexpr std::size_t kFewLabels = 256;
 constexpr double kLittleWork = 2e4;
 
 constexpr std::size_t kManyLabels = 50000;
+constexpr int kMostDecodings = 8;
+
+// The work of a round, in table entries: the first, its growth, and the least after which the bound's
+// progress is judged.
 constexpr double kFirstRoundWork = 5e5;
 constexpr double kRoundGrowth = 4;
 constexpr double kPatience = 5e6;
+/// Annealing the messages takes hundreds of iterations, so it waits for a round of about that much work. On
+/// pairs of binary variables it gains nothing: there, message passing does not stall.
+bool is_worth_annealing(const TableModel& model, double work) {
+  const int pairs = model.scopes.size() - model.num_variables();
+  return model.entries > 2.0 * model.num_variables() + 4.0 * pairs &&
+         work > 50 * model.entries + 1e4 * model.scopes.size();
+}
 
 std::optional<MapResult> solve_small(const Graph& graph, const Budget& budget) {
   if (graph.unaries().size() > kFewLabels) return std::nullopt;
@@ -55,12 +67,13 @@ class GapCloser {
   void run() {
     result_.method = "search";
     fuse_decodings();
-    if (!result_.exact() && !budget_.deadline.expired()) tabulate();
-    for (double work = kFirstRoundWork; !result_.exact() && !budget_.deadline.expired();) {
+    if (is_open()) tabulate();
+    for (double work = kFirstRoundWork; is_open();) {
       search_.run(work, budget_.deadline);
       take_labels();
+      if (whole_ && !annealed_ && is_worth_annealing(whole_->model(), work) && is_open()) anneal_messages();
       try {
-        if (whole_ && !result_.exact() && !budget_.deadline.expired()) try_to_prove(work);
+        if (whole_ && is_open()) try_to_prove(work);
       } catch (const OutOfTime&) {
         whole_.reset();
       }
@@ -70,29 +83,47 @@ class GapCloser {
   }
 
  private:
+  [[nodiscard]] bool is_open() const { return !result_.exact() && !budget_.deadline.expired(); }
+
+  /// Goes on with message passing, and returns whether its labelling helped.
+  bool propagate(MaxProductOptions options) {
+    options.threads = budget_.threads;
+    options.warm_start = result_.messages;
+    const MapResult next = max_product(graph_, options);
+    const double before = result_.value;
+    result_.messages = next.messages;
+    result_.bound = std::min(result_.bound, next.bound);
+    result_.iterations += next.iterations;
+    search_.offer(next.labels);
+    take_labels();
+    return result_.value > before;
+  }
+
   /// Where the relaxation is loose, each further iteration decodes a little differently, and is better here
   /// and there.
   void fuse_decodings() {
-    constexpr int kMostDecodings = 8;
-    MaxProductOptions options;
-    options.max_iterations = 1;
-    options.threads = budget_.threads;
-    for (int i = 0; i < kMostDecodings && !result_.exact() && !budget_.deadline.expired(); ++i) {
-      options.warm_start = result_.messages;
-      const MapResult next = max_product(graph_, options);
-      const double before = result_.value;
-      result_.messages = next.messages;
-      result_.bound = std::min(result_.bound, next.bound);
-      search_.offer(next.labels);
-      take_labels();
-      if (result_.value <= before) return;
+    MaxProductOptions once;
+    once.max_iterations = 1;
+    for (int i = 0; i < kMostDecodings && is_open(); ++i) {
+      if (!propagate(once)) return;
     }
+  }
+
+  /// Message passing may have stalled well above the relaxation's optimum.
+  void anneal_messages() {
+    MaxProductOptions options;
+    options.anneal = true;
+    options.time_limit = budget_.deadline.remaining() / 4;
+    propagate(options);
+    if (is_open()) whole_->fill(reparametrize(graph_, *result_.messages));
+    annealed_ = true;
+    hopeless_ = false;
   }
 
   /// In a large, wide model only the search can help: it takes one neighbourhood at a time.
   void tabulate() {
     if (graph_.unaries().size() > kManyLabels && !may_be_narrow(graph_, budget_.work(), random_)) return;
-    whole_.emplace(graph_);
+    whole_ = std::make_unique<WholeModel>(graph_);
     if (budget_.admits(whole_->model())) {
       whole_->fill(reparametrize(graph_, *result_.messages));
     } else {
@@ -101,9 +132,9 @@ class GapCloser {
   }
 
   /// The least value that would count as better than the best so far.
-  [[nodiscard]] double value_to_beat() const {
+  [[nodiscard]] double value_to_beat(double tolerance) const {
     if (result_.value == kForbidden) return kForbidden;
-    return result_.value + tolerance_ * std::max(1.0, std::abs(result_.value));
+    return result_.value + tolerance * std::max(1.0, std::abs(result_.value));
   }
 
   /// Records that no labelling is better than both `bound` and the best so far.
@@ -111,7 +142,7 @@ class GapCloser {
     if (bound < result_.bound) result_.method = method;
     result_.bound = std::max(std::min(result_.bound, bound), result_.value);
     if (result_.bound == kForbidden) reject_infeasible();
-    if (result_.bound <= value_to_beat()) result_.stop_reason = StopReason::kSolved;
+    if (result_.bound <= value_to_beat(tolerance_)) result_.stop_reason = StopReason::kSolved;
   }
 
   void take_labels() {
@@ -125,10 +156,10 @@ class GapCloser {
     take_labels();
   }
 
-  // The model keeps only the labels that could beat the best labelling by more than the tolerance, so all
+  // The model keeps only the labels that could beat the best labelling by more than a hair, so all
   // that is proved of it is proved of those labellings.
   void try_to_prove(double work) {
-    const double least = value_to_beat();
+    const double least = value_to_beat(tolerance_ / 100);
     const std::size_t labels_before = whole_->model().selection.labels.items.size();
     if (!whole_->prune(least)) return lower_bound_to(least, "label pruning");
     const TableModel& model = whole_->model();
@@ -148,6 +179,11 @@ class GapCloser {
         too_slow_ = true;
       }
     }
+    bound_and_branch(work, least);
+  }
+
+  void bound_and_branch(double work, double least) {
+    const TableModel& model = whole_->model();
 
     // While larger mini-buckets barely narrow the gap, the time is better spent on search.
     work = hopeless_ ? work / 16 : work;
@@ -179,8 +215,9 @@ class GapCloser {
   MapResult& result_;
   RandomStream random_;
   NeighbourhoodSearch search_;
-  std::optional<WholeModel> whole_;
+  std::unique_ptr<WholeModel> whole_;
   EliminationOrder order_;
+  bool annealed_ = false;
   bool too_slow_ = false;
   bool hopeless_ = false;
   double bounding_work_ = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "harness.h"
 #include "inference/block_moves.h"
@@ -42,12 +43,12 @@ struct Prepared {
   Prepared(const Graph& graph, double max_table) : whole(graph) {
     whole.fill();
     order = min_fill_order(whole.model()).variables;
-    tree.emplace(whole.model(), order, max_table);
+    tree = std::make_unique<BucketTree>(whole.model(), order, max_table);
     own.resize(order.size());
   }
   WholeModel whole;
   std::vector<int> order;
-  std::optional<BucketTree> tree;
+  std::unique_ptr<BucketTree> tree;
   std::vector<int> own;
 };
 
