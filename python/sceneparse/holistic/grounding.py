@@ -100,7 +100,7 @@ def ground(
     for mention, weight in zip(mentions, weights, strict=True):
         unclaimed = free.setdefault(mention.caption, np.ones(len(objects)))
         count = max(mention.count, 1)
-        chances = _choose(weight if mention.repeats else weight * (unclaimed + 0.02), count)
+        chances = _choose(weight if mention.repeats else weight * (unclaimed**2 + 0.01), count)
         if count > 1 and not mention.exact:  # "some people" takes in all who are nearly as salient as those.
             chances = (
                 np.maximum(chances, np.minimum(3 * weight / max(np.sort(weight)[-count:].mean(), 1e-12), 1))

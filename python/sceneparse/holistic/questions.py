@@ -12,7 +12,7 @@ from sceneparse.graph.questions import information
 from sceneparse.holistic.crf import Beliefs
 from sceneparse.holistic.cues import Cues
 from sceneparse.scene.evidence import Regions
-from sceneparse.scene.inflection import plurals
+from sceneparse.scene.inflection import plural
 from sceneparse.scene.objects import Floats, Integers
 
 Kind = Literal["presence", "region", "count"]
@@ -40,7 +40,7 @@ class Question:
         """The question in English."""
         one = f"{'an' if self.label[0].lower() in 'aeiou' else 'a'} {self.label}"
         if self.kind == "count":
-            return f"How many {plurals(self.label)[0]}?"
+            return f"How many {plural(self.label)}?"
         return f"Is there {one}?" if self.kind == "presence" else f"Is this region {one}?"
 
 

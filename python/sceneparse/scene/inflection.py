@@ -17,6 +17,15 @@ _IRREGULAR_ENDINGS = {
     "f": "ves",
 }
 
+_WRITTEN_PLURALS = {
+    **{
+        noun: _IRREGULAR_ENDINGS[noun]
+        for noun in ("child", "foot", "goose", "man", "mouse", "person", "tooth")
+    },
+    **{noun: noun for noun in ("deer", "fish", "sheep")},
+    **{"knife": "knives", "leaf": "leaves", "shelf": "shelves", "woman": "women"},
+}
+
 PAIRED = frozenset(
     {"binoculars", "glasses", "goggles", "headphones", "jeans", "pants", "pliers", "scissors", "shears"}
     | {"shorts", "sunglasses", "tongs", "skis", "trousers"}
@@ -34,6 +43,16 @@ def plurals(noun: str) -> list[str]:
     if noun.endswith("y"):
         forms.append(noun[:-1] + "ies")
     return forms if noun.endswith("s") else [*forms, noun + "s"]
+
+
+def plural(name: str) -> str:
+    """The one plural to write for a class name."""
+    start, space, noun = name.rpartition(" ")
+    if noun in _WRITTEN_PLURALS or noun in PAIRED:
+        return start + space + _WRITTEN_PLURALS.get(noun, noun)
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return name[:-1] + "ies"
+    return name + ("es" if noun.endswith(("s", "x", "z", "ch", "sh")) else "s")
 
 
 def singulars(noun: str) -> list[str]:

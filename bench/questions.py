@@ -1,0 +1,68 @@
+"""What five questions, answered from the ground truth, add to mean IoU: chosen, and at random.
+
+    python bench/questions.py ../shared/data/coco/annotations/instances_test.json --model MODEL
+
+The random questions are drawn from the same open questions as the chosen ones.
+"""
+
+import argparse
+import time
+
+import numpy as np
+
+from sceneparse import Parser
+from sceneparse.data.datasets import read_dataset
+from sceneparse.report.evaluation import trials
+from sceneparse.scene.description import Description
+from sceneparse.scene.scores import gain_interval, mean_iou, overlap_counts
+from sceneparse.scene.truth import VOID
+
+arguments = argparse.ArgumentParser(description=__doc__)
+arguments.add_argument("data")
+arguments.add_argument("--model", default="voc20")
+arguments.add_argument("--no-captions", action="store_true")
+args = arguments.parse_args()
+
+parser = Parser.load(args.model)
+names, random = parser.vocabulary.names, np.random.default_rng(0)
+
+
+def true_answer(dialogue, question, truth):
+    index = names.index(question.label)
+    if question.kind == "region":
+        pixels = truth.mask[dialogue.region(question)]
+        return bool((pixels == index).sum() > (pixels != VOID).sum() / 2)
+    count = int(truth.counts(names)[index])
+    return count if question.kind == "count" else count > 0
+
+
+def at_random(dialogue):
+    questions = dialogue.questions()
+    return questions[random.integers(len(questions))] if questions else None
+
+
+policies = {"chosen": lambda dialogue: dialogue.ask(), "random": at_random}
+counts, seconds = {name: [] for name in policies}, []
+for trial in trials(parser, read_dataset(args.data, parser.vocabulary)):
+    for name, choose in policies.items():
+        dialogue = parser.discuss(
+            trial.image, trial.evidence, Description() if args.no_captions else trial.description
+        )
+        steps = [overlap_counts(dialogue.scene.mask, trial.truth.mask, len(names))]
+        for _ in range(5):
+            if question := choose(dialogue):
+                answer, start = true_answer(dialogue, question, trial.truth), time.perf_counter()
+                dialogue.tell(question, answer)
+                seconds.append(time.perf_counter() - start)
+            steps.append(overlap_counts(dialogue.scene.mask, trial.truth.mask, len(names)))
+        counts[name].append(steps)
+
+for name, photos in counts.items():
+    steps = np.array(photos)
+    curve = 100 * mean_iou(steps.sum(0))
+    low, high = gain_interval(steps[:, 0], steps[:, -1])
+    print(
+        f"{name}: mIoU {curve.round(1)}, gain {curve[-1] - curve[0]:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
+    )
+median, slow = 1000 * np.percentile(seconds, [50, 95])
+print(f"an update: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
