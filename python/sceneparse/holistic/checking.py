@@ -1,16 +1,23 @@
 """Where the captions and the photo disagree."""
 
+from functools import reduce
+
 import numpy as np
 from scipy.special import expit
 
 from sceneparse.holistic.cues import Cues
 from sceneparse.scene.description import Mention
-from sceneparse.scene.objects import Objects, box_area
+from sceneparse.scene.objects import Floats, Objects, box_area
 
 _WRONG_COUNT = 0.15
 """How often a stated number is wrong, before the photo is looked at."""
 
 _PROMINENT_SHARE = 0.03
+
+
+def count_distribution(chances: Floats) -> Floats:
+    """(boxes + 1,) the probability of each number of objects, if boxes are right independently."""
+    return np.asarray(reduce(np.convolve, np.stack([1 - chances, chances], 1), np.ones(1)))
 
 
 def doubt(mention: Mention, index: int, cues: Cues) -> float:
@@ -30,21 +37,10 @@ def count_doubt(mention: Mention, index: int, cues: Cues) -> float:
     weight = np.sort(box_area(found.xyxy) * found.scores)[::-1]
     alike = box_area(found.xyxy) > 0.4 * weight[: mention.count][-1]
 
-    def fewer_than(count: int, chances: list[float]) -> float:
-        distribution = np.ones(1)
-        for chance in chances:
-            distribution = np.convolve(distribution, [1 - chance, chance])
-        return float(distribution[:count].sum())
-
     sure = found.scores**3  # DETR's middling scores are mostly duplicates.
-    fits = 1 - fewer_than(mention.count, sure.tolist())
+    fits = count_distribution(sure)[mention.count :].sum()
     if mention.exact:
-        said = (
-            cues.claims.stated[index]
-            if mention.repeats or cues.claims.stated[index] > mention.count
-            else mention.count
-        )
-        fits *= fewer_than(said + 1, sure[alike].tolist())
+        fits *= count_distribution(sure[alike])[: max(cues.claims.stated[index], mention.count) + 1].sum()
     fits = float(np.clip(fits, 0.04, 0.96))
     wrong = _WRONG_COUNT * (1 - fits)
     return float((1 - cues.doubt[index]) * wrong / (wrong + (1 - _WRONG_COUNT) * fits))

@@ -20,10 +20,10 @@ from sceneparse.scene.description import Description
 from sceneparse.scene.objects import Flags, Integers, Pixels, nearest
 from sceneparse.scene.scene import Scene
 
-_CERTAIN = 7.0
-"""The log-odds of an answer about a region or a box, which is only mostly one object."""
+# Log-odds. A region is only mostly one class, so its answer sways its segments rather than fixing them.
+_CERTAIN, _ANSWER = 7.0, 3.0
 
-_LEAST_WORTH = 1e-3
+_LEAST_WORTH = 5e-3
 
 
 class Dialogue:
@@ -158,9 +158,7 @@ class Dialogue:
         v.graph.add_unaries(v.boxes, np.outer(np.sign(told.box_margins - cues.box_margins), [0, _CERTAIN]))
         for question, answer in self._regions:
             own = cues.labels == self._model.vocabulary.find(question.label)
-            v.graph.add_unaries(
-                v.segments[list(question.segments)], own * (_CERTAIN / 2 if answer else -_CERTAIN)
-            )
+            v.graph.add_unaries(v.segments[list(question.segments)], own * (_ANSWER if answer else -_ANSWER))
 
     def _show(self, cues: Cues) -> Scene:
         mask = paint(cues, self._beliefs, self._guide, self._model.weights, self._off)

@@ -10,19 +10,20 @@ _POSITION_SHARPNESS = 12
 _RELATION_SHARPNESS = 4
 
 
-def _position_fit(position: str | None, xyxy: Floats) -> Floats:
-    """(objects,) log-likelihood of a position word, for boxes in a unit square. Lower is nearer."""
+def _position_fit(position: str, xyxy: Floats) -> Floats:
+    """(objects,) log-likelihood of a position word, for boxes in a unit square. Low and large is near."""
     x, y = (xyxy[:, :2] + xyxy[:, 2:]).T / 2
+    near = xyxy[:, 3] + np.log(box_area(xyxy) + 1e-4) / _POSITION_SHARPNESS
     fits = {
         "left": -x,
         "right": x,
         "middle": -np.abs(x - 0.5),
         "top": -y,
         "bottom": y,
-        "front": xyxy[:, 3],
-        "back": -xyxy[:, 3] + 2 / _POSITION_SHARPNESS * -np.log(box_area(xyxy) + 1e-4) / 2,
+        "front": near,
+        "back": -near,
     }
-    return np.asarray(_POSITION_SHARPNESS * fits[position]) if position else np.zeros(len(xyxy))
+    return np.asarray(_POSITION_SHARPNESS * fits[position])
 
 
 def _relation_fit(preposition: str, xyxy: Floats) -> Floats:
@@ -44,16 +45,13 @@ def _relation_fit(preposition: str, xyxy: Floats) -> Floats:
 
 def _salience(mention: Mention, objects: Objects, xyxy: Floats) -> Floats:
     """(objects,) how likely each is to be spoken of so: people describe what is large and central."""
-    off_centre = (((xyxy[:, :2] + xyxy[:, 2:]) / 2 - 0.5) ** 2).sum(1)
-    fit = (
-        np.log(box_area(xyxy) + 1e-4) - 4 * off_centre
-        if mention.position is None
-        else np.log(box_area(xyxy) + 1e-4) / 2
-    )
+    size = np.log(box_area(xyxy) + 1e-4)
+    if mention.position:
+        fit = size / 2 + _position_fit(mention.position, xyxy)
+    else:
+        fit = size - 4 * (((xyxy[:, :2] + xyxy[:, 2:]) / 2 - 0.5) ** 2).sum(1)
     return np.asarray(
-        np.exp(fit + _position_fit(mention.position, xyxy))
-        * objects.scores
-        * (objects.labels == mention.label)
+        np.exp(fit) * objects.scores * (objects.labels == mention.label) * (not mention.negated)
     )
 
 
@@ -80,7 +78,7 @@ def ground(
     pass their preferences to each other, and two mentions in one caption avoid the same object.
     """
     mentions, xyxy = description.mentions, objects.xyxy / (shape[1::-1] * 2)
-    priors = [_salience(mention, objects, xyxy) * (not mention.negated) for mention in mentions]
+    priors = [_salience(mention, objects, xyxy) for mention in mentions]
     fits = {
         name: _relation_fit(name, xyxy)
         for name in {relation.preposition for relation in description.relations}
@@ -101,12 +99,9 @@ def ground(
         unclaimed = free.setdefault(mention.caption, np.ones(len(objects)))
         count = max(mention.count, 1)
         chances = _choose(weight if mention.repeats else weight * (unclaimed**2 + 0.01), count)
-        if count > 1 and not mention.exact:  # "some people" takes in all who are nearly as salient as those.
-            chances = (
-                np.maximum(chances, np.minimum(3 * weight / max(np.sort(weight)[-count:].mean(), 1e-12), 1))
-                if len(weight)
-                else chances
-            )
+        if count > 1 and not mention.exact and weight.any():
+            # "Some people" takes in all who are nearly as salient as the most salient ones.
+            chances = np.maximum(chances, 3 * weight / np.sort(weight)[-count:].mean())
         chances = np.minimum(chances, objects.scores)
         unclaimed *= 1 - chances * (not mention.repeats)
         rows = np.argsort(-chances, kind="stable")

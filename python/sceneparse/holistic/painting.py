@@ -19,7 +19,7 @@ from sceneparse.vision.runtime import resize
 
 PAINTING = "pixel boundaries"
 PAINTING_WEIGHTS = {
-    f"{PAINTING}: belief": Weight(0.8, pull=30),
+    f"{PAINTING}: belief": Weight(0.8),
     f"{PAINTING}: score": Weight(0.6),
     f"{PAINTING}: segment score": Weight(-0.5),
     f"{PAINTING}: shape": Weight(2.5),

@@ -44,7 +44,7 @@ def _potential(name: str, **weights: Weight) -> Callable[[Adder], Adder]:
 
 def _link(prior: float) -> Weight:
     """The weight of a link that draws two variables together."""
-    return Weight(prior, pull=10, lowest=0)
+    return Weight(prior, pull=30, lowest=0)
 
 
 def _sigma(margins: Floats) -> Floats:
@@ -63,7 +63,7 @@ def log_scores(scores: Floats) -> Floats:
 # 4.1 Segmentation
 
 
-@_potential("segment unary", score=Weight(0.85), bias=Weight(0, by_class=True))
+@_potential("segment unary", score=Weight(0.85, pull=10), bias=Weight(0, by_class=True, pull=10))
 def segment_unary(v: Variables, cues: Cues, w: Weigh) -> None:
     """phi_s(x_i | I): the class scores, averaged in the segment."""
     scores = log_scores(cues.evidence.segment_scores[:, cues.labels])

@@ -1,24 +1,28 @@
 """The questions that can be asked about a parsed photo, and what each is worth."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit
 
 from sceneparse.graph.questions import information
+from sceneparse.holistic.checking import count_distribution
 from sceneparse.holistic.crf import Beliefs
 from sceneparse.holistic.cues import Cues
 from sceneparse.scene.evidence import Regions
 from sceneparse.scene.inflection import plural
-from sceneparse.scene.objects import Floats, Integers
+from sceneparse.scene.objects import Flags, Floats, Integers
 
 Kind = Literal["presence", "region", "count"]
 
 _MOST_COUNTED = 10
-T = dict(temper=2.0, power=0.7, rare=0.5, count=0.1, low=0.15)
+_TEMPERATURE, _SUSPECT = 2, 0.08
+# Objects that a count would add or remove are mostly small, or hidden among others of their class.
+_COUNT_STAKE = 0.1
 
 
 @dataclass(frozen=True)
@@ -52,70 +56,62 @@ def _parts(regions: Regions, chosen: Integers) -> list[Integers]:
     return [chosen[parts == part] for part in np.unique(parts)]
 
 
-def _count_distribution(chances: Floats) -> Floats:
-    distribution = np.eye(1, _MOST_COUNTED + 1)[0]
-    for chance in chances:
-        distribution = np.convolve(distribution, [1 - chance, chance])
-    return np.append(distribution[:_MOST_COUNTED], distribution[_MOST_COUNTED:].sum())
+def _regions(cues: Cues, chances: Floats, painted: Flags, index: int) -> list[Integers]:
+    """The regions that may be class `index`, given each segment's chance of it and whether it is painted so.
+
+    They are its blobs, its candidate objects, the super-segments that hint at it, and their unpainted parts.
+    """
+    regions = cues.evidence.regions
+    suspect = np.flatnonzero(regions.parent_means(chances[:, None])[:, 0] > _SUSPECT)
+    missed = _parts(regions, np.flatnonzero(np.isin(regions.parents, suspect) & ~painted))
+    parts = [
+        *_parts(regions, np.flatnonzero(painted)),
+        *map(np.flatnonzero, cues.evidence.coverage[cues.evidence.classes == index] > 0.5),
+        *(np.flatnonzero(regions.parents == parent) for parent in suspect),
+        *(part for part in missed if chances[part].mean() > _SUSPECT),
+    ]
+    return list({part.tobytes(): part for part in parts if part.size}.values())
 
 
 def open_questions(cues: Cues, beliefs: Beliefs, names: tuple[str, ...]) -> list[Question]:
     """The questions whose answers are in doubt, each with its worth.
 
-    Belief propagation counts the same evidence more than once around loops, so beliefs are tempered first. An
-    answer's bits are weighted by the area that depends on it, and for more in a rare class, as in mean IoU.
+    Beliefs are tempered first, because a model is surer of itself on new photos than it should be. An answer's
+    bits are weighted by the area that depends on it, and for more in a rare class, as in mean IoU.
     """
-    regions = cues.evidence.regions
-    tempered = beliefs.segments ** (1 / T["temper"])
+    evidence, areas = cues.evidence, cues.evidence.regions.areas
+    tempered = beliefs.segments ** (1 / _TEMPERATURE)
     tempered /= tempered.sum(1, keepdims=True)
-    asked: list[tuple[Kind, int, Integers, float, Floats]] = []
-    nothing = np.zeros(0, dtype=np.intp)
+    questions, stakes, answers = [], [], []
 
-    def yes_or_no(chance: float) -> Floats:
-        return np.pad([1 - chance, chance], (0, _MOST_COUNTED - 1))
+    def add(question: Question, area: float, distribution: ArrayLike) -> None:
+        questions.append(question)
+        stakes.append(np.sqrt(area / cues.statistics.frequency[names.index(question.label)]))
+        answers.append(np.pad(distribution, (0, _MOST_COUNTED + 1 - np.size(distribution))))
 
     for label, index in enumerate(cues.labels[1:], 1):
-        chances = tempered[:, label]
-        parts = {
-            tuple(part)
-            for level in (T["low"], 0.5)
-            for part in _parts(regions, np.flatnonzero(chances > level))
-        }
-        parts |= {
-            tuple(part) for part in _parts(regions, np.flatnonzero((chances > T["low"]) & (chances < 0.85)))
-        }
-        for part in map(np.array, sorted(parts)):
-            area = regions.areas[part]
-            asked.append(("region", index, part, area.sum(), yes_or_no(area @ chances[part] / area.sum())))
-        present = float(expit(logit(beliefs.presence[index]) / T["temper"]))
-        asked.append(
-            (
-                "presence",
-                index,
-                nothing,
-                regions.areas @ np.sqrt(chances * (chances > 0.05)),
-                yes_or_no(present),
-            )
+        name, chances = names[index], tempered[:, label]
+        for part in _regions(cues, chances, tempered.argmax(1) == label, index):
+            chance = np.average(chances[part], weights=areas[part])
+            add(Question("region", name, tuple(part.tolist())), areas[part].sum(), [1 - chance, chance])
+        chance = expit(logit(beliefs.presence[index]) / _TEMPERATURE)
+        add(
+            Question("presence", name),
+            float(areas @ np.sqrt(chances * (chances > 0.05))),
+            [1 - chance, chance],
         )
-        boxes = np.flatnonzero((cues.box_classes == index) & cues.evidence.detected[cues.boxes])
+        boxes = np.flatnonzero((cues.box_classes == index) & evidence.detected[cues.boxes])
         if len(boxes) > 1:
-            unsure = beliefs.boxes[boxes] * (1 - beliefs.boxes[boxes])
-            area = (
-                unsure @ (cues.evidence.coverage[cues.boxes[boxes]] @ regions.areas) / (unsure.sum() + 1e-9)
-            )
-            asked.append(
-                ("count", index, nothing, T["count"] * area, _count_distribution(beliefs.boxes[boxes]))
+            unsure = beliefs.boxes[boxes] * (1 - beliefs.boxes[boxes]) + 1e-9
+            area = np.average(evidence.coverage[cues.boxes[boxes]] @ areas, weights=unsure)
+            counts = count_distribution(beliefs.boxes[boxes])
+            add(
+                Question("count", name),
+                _COUNT_STAKE * area,
+                [*counts[:_MOST_COUNTED], counts[_MOST_COUNTED:].sum()],
             )
 
-    if not asked:
+    if not questions:
         return []
-    bits = information(np.array([answers for *_, answers in asked]).clip(0, 1), threads=1)
-    return [
-        Question(
-            kind,
-            names[index],
-            tuple(part.tolist()),
-            float(bit * area ** T["power"] / cues.statistics.frequency[index] ** T["rare"]),
-        )
-        for (kind, index, part, area, _), bit in zip(asked, bits, strict=True)
-    ]
+    worths = information(np.clip(answers, 0, 1), threads=1) * stakes
+    return [replace(question, worth=float(worth)) for question, worth in zip(questions, worths, strict=True)]

@@ -15,8 +15,8 @@ def format_training(report: dict[str, Any]) -> str:
         lines.append("There are too few masks to hold any back, so there are no scores.")
     else:
         lines.append(
-            f"Mean IoU on {report['held_back_masks']} masks, each scored by heads that did not see it: "
-            f"{percent(report['held_back_mean_iou'])}."
+            f"Mean IoU on {report['held_back_masks']} masks, each held back in turn: "
+            f"{percent(report['held_back_mean_iou'])}. Expect less on photos that are unlike them."
         )
     rows = [
         [

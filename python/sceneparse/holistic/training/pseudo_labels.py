@@ -10,6 +10,7 @@ from sceneparse.holistic.claims import Claims
 from sceneparse.holistic.crf import infer
 from sceneparse.holistic.cues import Classifiers, Statistics
 from sceneparse.holistic.evidence import Heads
+from sceneparse.holistic.features import log_odds
 from sceneparse.holistic.painting import pixel_chances, prior_weights
 from sceneparse.holistic.training.photos import Photo
 from sceneparse.scene.description import Description
@@ -17,7 +18,6 @@ from sceneparse.scene.objects import Floats, Integers, Objects, Pixels, window
 from sceneparse.scene.resampling import box_on_grid, stretch
 from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.vision.class_head import ClassHead
-from sceneparse.holistic.features import log_odds
 
 _PRIOR_OMISSION, _PRIOR_AREA = 0.1, 0.5
 # All but _MISSED of the photos that mention a class should have some patches at log-odds _SURE.

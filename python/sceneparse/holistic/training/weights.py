@@ -22,7 +22,7 @@ from sceneparse.scene.truth import VOID
 _L2 = np.array([3.0, 10.0, 50.0])
 # A margin makes beliefs overconfident, so the loss counts for little beside the likelihood.
 _LOSS = 0.1
-_PIXELS_A_PHOTO = 300
+_PIXELS_A_PHOTO, _PIXEL_L2 = 300, 600
 _SEGMENTS_A_PHOTO = 16
 _OBJECT_FAVOUR, _RARITY = 1.2, 0.25
 
@@ -122,11 +122,7 @@ def learn_painting(
         examples.append(Example(graph, truth))
     if not examples:
         return layout.named(layout.prior)
-    return layout.named(
-        fit(
-            examples, layout.prior, l2=_L2[layout.slots] * layout.pull, prior=layout.prior, tolerance=1e-4
-        ).weights
-    )
+    return layout.named(fit(examples, layout.prior, l2=_PIXEL_L2, prior=layout.prior, tolerance=1e-4).weights)
 
 
 def learn_weights(
