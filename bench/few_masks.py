@@ -1,4 +1,4 @@
-"""Mean IoU on `coco` test against the number of masks a class, with and without captions, and with no detector.
+"""Mean IoU on `coco` test against masks a class, with and without captions, and with no detector.
 
     python bench/few_masks.py ../shared/data --classes voc20
     python bench/few_masks.py ../shared/data --classes other
@@ -70,9 +70,7 @@ captioned, test = (
     coco("test", vocabulary),
 )
 print(", ".join(vocabulary.names[1:]))
-print(
-    "masks a class | photos | trained without captions: parsed without, with | trained with: parsed without, with"
-)
+print("masks a class | photos | trained without captions: parsed without, with | trained with: the same")
 for each in args.masks:
     if each == 3 and args.classes == "voc20":
         masks = read_dataset(args.data / "few_masks", vocabulary)

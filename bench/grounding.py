@@ -2,7 +2,7 @@
 
     python bench/grounding.py ../shared/data/coco/annotations
 
-The answers in grounding_labels.json are model-labelled. A link is right if its box has IoU 0.5 with the answer.
+The answers in grounding_labels.json are model-labelled. A link is right at box IoU 0.5.
 """
 
 import argparse
@@ -57,6 +57,4 @@ mentions, ours, top = np.sum(photos, 0)
 draws = np.array(photos)[np.random.default_rng(0).integers(len(photos), size=(2000, len(photos)))].sum(1)
 low, high = 100 * np.percentile((draws[:, 1] - draws[:, 2]) / draws[:, 0], [2.5, 97.5])
 print(f"{mentions:.0f} mentions in {len(photos)} photos")
-print(
-    f"grounding {ours / mentions:.1%}, the top-scoring box {top / mentions:.1%} (gain {low:+.1f} to {high:+.1f})"
-)
+print(f"grounding {ours / mentions:.1%}, top-scoring box {top / mentions:.1%} ({low:+.1f} to {high:+.1f})")

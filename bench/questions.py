@@ -60,9 +60,7 @@ for trial in trials(parser, read_dataset(args.data, parser.vocabulary)):
 for name, photos in counts.items():
     steps = np.array(photos)
     curve = 100 * mean_iou(steps.sum(0))
-    low, high = gain_interval(steps[:, 0], steps[:, -1])
-    print(
-        f"{name}: mIoU {curve.round(1)}, gain {curve[-1] - curve[0]:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
-    )
+    low, high = 100 * np.array(gain_interval(steps[:, 0], steps[:, -1]))
+    print(f"{name}: mIoU {curve.round(1)}, gain {curve[-1] - curve[0]:+.1f} ({low:+.1f} to {high:+.1f})")
 median, slow = 1000 * np.percentile(seconds, [50, 95])
 print(f"an update: median {median:.0f} ms, 95th percentile {slow:.0f} ms")

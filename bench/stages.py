@@ -110,6 +110,5 @@ else:
     medians = {stage: np.median(times[1:]) for stage, times in seconds.items()}
     for stage, median in medians.items():
         print(f"{stage:40}{1000 * median:8.1f} ms")
-    print(
-        f"parse is {medians['stock transformers'] / medians['parse']:.1f}x as fast, on {torch.get_num_threads()} threads"
-    )
+    ratio = medians["stock transformers"] / medians["parse"]
+    print(f"parse is {ratio:.1f}x as fast, on {torch.get_num_threads()} threads")

@@ -45,14 +45,10 @@ for trial in trials(parser, read_dataset(args.data, vocabulary)):
 
 swapped, ours, detector = np.array(claims).T
 print(f"{swapped.sum():.0f} swapped and {(1 - swapped).sum():.0f} true claims")
-print(
-    f"AUROC of doubt {roc_auc_score(swapped, ours):.3f}, of the detector's best score {roc_auc_score(swapped, detector):.3f}"
-)
-print(
-    f"doubt over 0.5: {(ours[swapped == 1] > 0.5).mean():.1%} of swapped, {(ours[swapped == 0] > 0.5).mean():.1%} of true"
-)
-low, high = gain_interval(np.array(silent), np.array(misled))
-print(
-    f"mIoU with no captions {100 * mean_iou(sum(silent)):.1f}, with wrong ones {100 * mean_iou(sum(misled)):.1f} "
-    f"(change {100 * low:+.1f} to {100 * high:+.1f})"
-)
+print(f"AUROC of doubt: {roc_auc_score(swapped, ours):.3f}")
+print(f"AUROC of the detector's best score: {roc_auc_score(swapped, detector):.3f}")
+for name, doubts in (("swapped", ours[swapped == 1]), ("true", ours[swapped == 0])):
+    print(f"{name} claims with doubt over 0.5: {(doubts > 0.5).mean():.1%}")
+low, high = 100 * np.array(gain_interval(np.array(silent), np.array(misled)))
+print(f"mIoU with no captions: {100 * mean_iou(sum(silent)):.1f}")
+print(f"mIoU with wrong ones: {100 * mean_iou(sum(misled)):.1f} (change {low:+.1f} to {high:+.1f})")

@@ -76,7 +76,7 @@ def _regions(cues: Cues, chances: Floats, painted: Flags, index: int) -> list[In
 def open_questions(cues: Cues, beliefs: Beliefs, names: tuple[str, ...]) -> list[Question]:
     """The questions whose answers are in doubt, each with its worth.
 
-    Beliefs are tempered first, because a model is surer of itself on new photos than it should be. An answer's
+    Beliefs are tempered first, because a model is too sure of itself on new photos. An answer's
     bits are weighted by the area that depends on it, and for more in a rare class, as in mean IoU.
     """
     evidence, areas = cues.evidence, cues.evidence.regions.areas
