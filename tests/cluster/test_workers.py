@@ -1,6 +1,7 @@
 import os
 import runpy
 import signal
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +72,7 @@ def test_the_private_instance_stays_on_this_machine(cluster):
 
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
     servers = [one for one in family if one.is_running() and one.name() in ("raylet", "gcs_server")]
-    hosts = {socket.laddr.ip for one in servers for socket in one.net_connections()}
+    hosts = {own.laddr.ip for one in servers for own in one.net_connections()}
     assert hosts and hosts <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     assert "dashboard" not in ray._private.worker._global_node.all_processes
 
@@ -80,6 +81,16 @@ def test_an_address_that_is_no_address_is_refused(monkeypatch):
     monkeypatch.setattr(ray, "is_initialized", lambda: False)
     with pytest.raises(ValueError, match="must be HOST:PORT"), connect("photos/"):
         pass
+
+
+def test_an_address_where_nothing_listens_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "shutdown", lambda: None)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(ConnectionError, match=f"cannot reach Ray at {address}"), connect(address):
+            pass
 
 
 def test_workers_fill_the_cache_that_training_reads(cluster, photos, tmp_path, monkeypatch):

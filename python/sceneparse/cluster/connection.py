@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import socket
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+_PATIENCE = 10
 _PRIVATE = {
     # Listen on loopback alone, and don't ask the route to a public DNS server for this machine's address.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -35,14 +37,17 @@ def connect(address: str | None = None, *, cpus: int | None = None) -> Iterator[
     if ray.is_initialized():
         yield
         return
-    if address and not re.fullmatch(r"local|auto|[^/]+:\d+", address):
+    if address and not re.fullmatch(r"local|auto|[^/]+:\d{1,5}", address):
         raise ValueError(f"the Ray address is {address!r}, but must be HOST:PORT, auto or local")
     try:
         if not address or address == "local":
             _start_private(cpus)
         else:
+            host, _, port = address.rpartition(":")
+            if host:  # Ray would go on trying a wrong address for minutes.
+                socket.create_connection((host.strip("[]"), int(port)), _PATIENCE).close()
             ray.init(address, logging_level=logging.ERROR)
-    except (RayError, RuntimeError, ConnectionError) as error:
+    except Exception as error:  # Ray reports a start that times out as a bare Exception.
         ray.shutdown()
         raise ConnectionError(f"cannot reach Ray at {address or 'local'}: {error}") from error
     try:

@@ -102,7 +102,7 @@ class PartitionedGraph:
     def max_product(
         self,
         *,
-        tolerance: float = 1e-6,
+        tolerance: float = 1e-9,
         sweeps: int = 5,
         max_rounds: int = 1000,
         time_limit: float | None = None,
