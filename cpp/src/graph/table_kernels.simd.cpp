@@ -53,7 +53,7 @@ void reduce_blocks(const double* blocks, int count, int stride, int size, double
     const Vec first = load(blocks + i);
     Vec top = first;
     for (int k = 1; k < count; ++k) top = max(top, load(blocks + k * stride + i));
-    if (weight > 0) {
+    if (weight > 0 && lanes_above(top, splat(kForbidden)) != 0) {
       const Vec finite_top = top > kForbidden ? top : Vec{};
       Vec sum{};
       if (count == 2) {  // The larger term is 1.

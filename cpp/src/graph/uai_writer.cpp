@@ -13,6 +13,10 @@
 namespace sceneparse {
 namespace {
 
+/// No more than logarithms keep, so that a file that is read and written again shows 0.8 and not
+/// 0.7999999999999974.
+constexpr int kDigits = 13;
+
 /// Gathers text, and hands it to the sink in pieces.
 class Writer {
  public:
@@ -54,9 +58,10 @@ class Writer {
 
  private:
   void potential(double logarithm) {
-    if (logarithm == kForbidden || std::abs(logarithm) < 700) return number(std::exp(logarithm));
+    if (logarithm == kForbidden || std::abs(logarithm) < 700)
+      return number(std::exp(logarithm), std::chars_format::general, kDigits);
     const double decimal = logarithm / std::numbers::ln10;
-    number(std::pow(10.0, decimal - std::floor(decimal)));
+    number(std::pow(10.0, decimal - std::floor(decimal)), std::chars_format::general, kDigits);
     put("e");
     number(std::floor(decimal), std::chars_format::fixed);
   }

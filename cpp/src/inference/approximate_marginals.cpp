@@ -1,6 +1,7 @@
 #include "inference/approximate_marginals.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "inference/mini_bucket_estimates.h"
 #include "sampling/site_sweep.h"
@@ -74,17 +75,22 @@ Estimate run_chains(const Graph& graph, const WholeModel& whole, std::uint64_t s
   return estimate;
 }
 
+double squared_distance(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
+                            [](double x, double y) { return (x - y) * (x - y); });
+}
+
 /// Moves `marginals` towards a sampler's by the share of their difference that its noise does not explain
 /// (James and Stein), and returns that share.
 double correct(std::span<double> marginals, const Estimate& sampled) {
   if (sampled.marginals.empty()) return 0;
+  constexpr double kCaution = 2;  // Heavy-tailed weights make a sampler overrate its own draws.
   double noise = 0;
-  double difference = 0;
   for (std::size_t i = 0; i < marginals.size(); ++i) {
     const double probability = (sampled.marginals[i] * sampled.draws + marginals[i]) / (sampled.draws + 1);
-    noise += probability * (1 - probability) / sampled.draws;
-    difference += (sampled.marginals[i] - marginals[i]) * (sampled.marginals[i] - marginals[i]);
+    noise += kCaution * probability * (1 - probability) / sampled.draws;
   }
+  const double difference = squared_distance(marginals, sampled.marginals);
   if (difference <= noise) return 0;
   const double share = 1 - noise / difference;
   for (std::size_t i = 0; i < marginals.size(); ++i)
@@ -128,15 +134,20 @@ class Approximation {
 
   void combine(double work, bool with_marginals) {
     std::vector<double> marginals = whole_.own_marginals(result_.marginals);
+    const bool by_chains = chains_.draws > weighted_.draws;
+    const Estimate& sampled = by_chains ? chains_ : weighted_;
     if (weighted_.draws < kFewDraws && draws() < kEnoughDraws) {
-      if (Estimate found = propagate_from_mode(work / 4); !found.marginals.empty()) {
+      // Even a few draws can tell which kind of propagation is nearer the truth.
+      Estimate found = propagate_from_mode(work / 4);
+      if (!found.marginals.empty() &&
+          (draws() < kLeastDraws || squared_distance(found.marginals, sampled.marginals) <
+                                        squared_distance(marginals, sampled.marginals))) {
         marginals = std::move(found.marginals);
         result_.log_z = found.log_z;
         result_.method = "mini-bucket propagation";
       }
     }
-    const bool by_chains = chains_.draws > weighted_.draws;
-    const double share = correct(marginals, by_chains ? chains_ : weighted_);
+    const double share = correct(marginals, sampled);
     if (with_marginals ? share > 0.5 : weighted_.draws >= kLeastDraws) {
       result_.method = by_chains ? "Gibbs sampling" : "importance sampling";
     }

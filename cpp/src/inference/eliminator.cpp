@@ -179,14 +179,17 @@ void Eliminator::send_backward(int bucket, Pace& pace) {
     for_each_slice(label, [](std::size_t, std::span<double> slice) { std::ranges::fill(slice, 0); });
     double sum = 0;
     for (std::size_t block = 0; block < blocks_.count(); ++block) {
+      if (block % kBlocksInChunk == kBlocksInChunk - 1) pace.advance(kBlocksInChunk * blocks_.size());
+      const double* shifts = &messages_[record.message_begin + block * blocks_.size()];
+      // Hard constraints leave much of a separator with no probability.
+      if (std::all_of(shifts, shifts + blocks_.size(), [](double shift) { return shift == kForbidden; }))
+        continue;
       blocks_.seek(cursor, block);
       double* values = blocks_.compute(cursor, static_cast<int>(label));
-      sum += kernels_.exponentiate(values, 1 / weights_[bucket],
-                                   &messages_[record.message_begin + block * blocks_.size()], blocks_.size());
+      sum += kernels_.exponentiate(values, 1 / weights_[bucket], shifts, blocks_.size());
       for_each_slice(label, [&](std::size_t t, std::span<double> slice) {
         kernels_.accumulate(values, &slice[cursor.offsets[t]], terms[t].pattern);
       });
-      if (block % kBlocksInChunk == kBlocksInChunk - 1) pace.advance(kBlocksInChunk * blocks_.size());
     }
     pace.advance(static_cast<double>(blocks_.count() % kBlocksInChunk * blocks_.size()));
     marginal[label] = sum;

@@ -74,6 +74,7 @@ std::vector<double> mean_beliefs(const BucketTree& tree, Eliminator& eliminator)
 
 Estimate propagate_among_copies(const BucketTree& tree, Eliminator& eliminator, std::span<const int> start,
                                 const Deadline& deadline) {
+  constexpr int kLeastPasses = 10;  // Before that, the start still shows.
   constexpr int kMaxPasses = 100;
   constexpr double kSettled = 3e-4;
   const std::vector<int> none(tree.model->num_variables(), 0);
@@ -86,8 +87,9 @@ Estimate propagate_among_copies(const BucketTree& tree, Eliminator& eliminator, 
       eliminator.shifts(bucket)[start[tree.variable(step)]] = -std::log(kLeastBelief) / 2;
     }
   }
+  int pass = 0;
   try {
-    for (int pass = 0; pass < kMaxPasses; ++pass) {
+    for (; pass < kMaxPasses; ++pass) {
       double log_z = eliminator.forward(Pass::kSum, none, pace);
       if (log_z == kForbidden) break;
       eliminator.backward(none, pace);
@@ -102,7 +104,7 @@ Estimate propagate_among_copies(const BucketTree& tree, Eliminator& eliminator, 
       if (settled) break;
     }
   } catch (const OutOfTime&) {
-    return estimate;
+    if (pass < kLeastPasses) return {};
   }
   return estimate;
 }

@@ -12,6 +12,7 @@ namespace sceneparse {
 namespace {
 
 constexpr int kLargeScope = 16;
+constexpr double kLeastOffset = -1e6;  // Taking off a lower constant would round away the other terms.
 constexpr double kMaxTable = 1024;
 constexpr double kMaxThresholds = 1 << 25;
 
@@ -33,6 +34,22 @@ double find_neighbours(const Graph& graph, int variable, const std::vector<bool>
   }
   std::ranges::sort(neighbours, {}, [&](int v) { return std::pair(graph.num_labels(v), v); });
   return configurations;
+}
+
+/// Adds a factor's conditional, up to a constant. Where only one label stands out, that takes one addition.
+void add_relative(const Factor& factor, int position, std::span<const int> labels, std::span<double> scores) {
+  const std::span<const double> values = factor.parameters;
+  if (factor.kind == FactorKind::kPotts && values[1] > kLeastOffset) {
+    scores[labels[factor.scope[1 - position]]] += values[0] - values[1];
+    return;
+  }
+  if (factor.kind == FactorKind::kLabelSwitch && position == 0) {
+    if (const int on = labels[factor.scope[1]]; values[on] > kLeastOffset) {
+      scores[*factor.details] += values[2 + on] - values[on];
+      return;
+    }
+  }
+  factor.add_conditional(position, labels, scores);
 }
 
 /// A binary variable among `kDegree` binary neighbours: two draws from each 64 random bits.
@@ -154,7 +171,7 @@ void SiteSweep::run_untabulated(std::span<int> labels, RandomStream& random) con
     for (const auto [f, position] : incidences) {
       const Factor factor = graph_.factor(f);
       if (counter_of_[f] < 0) {
-        factor.add_conditional(position, labels, scores);
+        add_relative(factor, position, labels, scores);
       } else {
         for (const int label : {0, 1}) scores[label] += factor.parameters[ones[counter_of_[f]] - old + label];
       }

@@ -56,7 +56,7 @@ Graph read_uai(std::istream& stream);
 std::vector<int> read_uai_evidence(const ByteSource& source, std::span<const int> num_labels);
 
 /// Writes every factor as a dense table, with enough digits and range of exponent to read back the same
-/// log-potentials to rounding. For kBayes each variable's factor, which lists it last, or else its unary,
+/// log-potentials to 1e-12. For kBayes each variable's factor, which lists it last, or else its unary,
 /// must be a conditional distribution, and there must be no cycle. Nothing is written if the graph is
 /// refused.
 void write_uai(const Graph& graph, const ByteSink& sink, UaiType type = UaiType::kMarkov);
