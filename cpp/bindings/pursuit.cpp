@@ -1,10 +1,10 @@
 #include <pybind11/stl.h>
 
 #include <memory>
-#include <stdexcept>
 #include <tuple>
 
 #include "common.h"
+#include "sceneparse/graph/require.h"
 #include "sceneparse/pursuit/candidates.h"
 #include "sceneparse/pursuit/posterior.h"
 #include "sceneparse/pursuit/selection.h"
@@ -26,12 +26,12 @@ CameraPrior to_camera_prior(const std::array<Four, kCameraParameters>& rows) {
 }
 
 std::vector<Sighting> to_sightings(const Array<int>& categories, const Array<double>& boxes, int limit) {
-  if (boxes.size() != 4 * categories.size()) throw std::invalid_argument("each category needs one box");
+  if (boxes.size() != 4 * categories.size()) reject("each category needs one box");
   std::vector<Sighting> sightings;
   for (const int category : flat(categories)) {
     const auto box = flat(boxes).subspan(4 * sightings.size(), 4);
     const bool finite = std::isfinite(box[0] + box[1] + box[2] + box[3]);
-    if (category < 0 || category >= limit || !finite) throw std::invalid_argument("bad category or box");
+    if (category < 0 || category >= limit || !finite) reject("bad category or box");
     sightings.push_back({0, category, {box[0], box[1], box[2], box[3]}});
   }
   return sightings;

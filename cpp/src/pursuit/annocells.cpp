@@ -1,9 +1,9 @@
 #include "sceneparse/pursuit/annocells.h"
 
 #include <limits>
-#include <stdexcept>
-#include <string>
 #include <utility>
+
+#include "sceneparse/graph/require.h"
 
 namespace sceneparse::pursuit {
 namespace {
@@ -18,7 +18,7 @@ struct Place {
 
 Place locate(int annocell) {
   if (annocell < 0 || annocell >= kAnnocells) {
-    throw std::invalid_argument("annocell " + std::to_string(annocell) + " is not between 0 and 1035");
+    reject("annocell ", annocell, " is not between 0 and 1035");
   }
   int level = 0;
   while (annocell >= kFirst[level + 1]) {
@@ -47,13 +47,13 @@ Box window(int annocell) {
 Annobits::Annobits(int categories, double core, std::vector<double> scale_edges)
     : categories_(categories), core_(core), edges_(std::move(scale_edges)) {
   if (categories < 1 || categories > kMaxCategories) {
-    throw std::invalid_argument("there must be 1 to 6 categories, not " + std::to_string(categories));
+    reject("there must be 1 to 6 categories, not ", categories);
   }
   if (const bool valid = core > 0 && core <= 1; !valid) {
-    throw std::invalid_argument("core must be above 0 and at most 1, not " + std::to_string(core));
+    reject("core must be above 0 and at most 1, not ", core);
   }
   if (edges_.size() > 7 || !std::ranges::is_sorted(edges_)) {
-    throw std::invalid_argument("scale_edges must be at most 7 rising numbers");
+    reject("scale_edges must be at most 7 rising numbers");
   }
   for (double& edge : edges_) {
     edge *= kSizeUnits;
@@ -83,8 +83,7 @@ Footprint Annobits::footprint(int category, const Box& box) const {
 
 std::array<int, kAnnocells> Annobits::answers(std::span<const Footprint> objects) const {
   if (objects.size() > std::numeric_limits<std::uint8_t>::max()) {
-    throw std::invalid_argument("a scene may hold at most 255 objects, not " +
-                                std::to_string(objects.size()));
+    reject("a scene may hold at most 255 objects, not ", objects.size());
   }
   static const AnnocellSet everywhere = AnnocellSet::all();
   std::array<Tally, kAnnocells> tallies{};

@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <limits>
-#include <stdexcept>
-#include <string>
+
+#include "sceneparse/graph/require.h"
 
 namespace sceneparse::pursuit {
 namespace {
@@ -32,8 +32,7 @@ CameraPrior::CameraPrior(const std::array<Range, kCameraParameters>& ranges) : r
     const Range& range = ranges[k];
     const bool valid = range.low <= range.mean && range.mean <= range.high && range.deviation > 0;
     if (!valid || !std::isfinite(range.high - range.low)) {
-      throw std::invalid_argument("camera parameter " + std::to_string(k) +
-                                  " needs finite low <= mean <= high and a deviation above 0");
+      reject("camera parameter ", k, " needs finite low <= mean <= high and a deviation above 0");
     }
   }
 }

@@ -2,8 +2,9 @@
 
 #include <cmath>
 #include <limits>
-#include <stdexcept>
 #include <utility>
+
+#include "sceneparse/graph/require.h"
 
 namespace sceneparse::pursuit {
 namespace {
@@ -11,10 +12,12 @@ namespace {
 constexpr double kImpossible = -std::numeric_limits<double>::infinity();
 constexpr int kStartingViews = 400;
 constexpr int kCameraMoves = 4;
-constexpr int kCellMoves = 24;
+constexpr int kAttempts = 4;
+constexpr int kCellMoves = 20;
 constexpr int kGibbsUpdates = 2;
 constexpr double kHeldTableMoves = 0.6;
 constexpr double kHeldCameraMoves = 0.85;
+constexpr double kCornerMoves = 0.6;
 constexpr double kHintedBirths = 0.6;
 
 /// Steps of many lengths, since the posterior is wide before the first answer and narrow after the last.
@@ -39,7 +42,7 @@ Chain::Chain(const Prior& prior, const Evidence& evidence, RandomStream random, 
     }
   }
   if (!view_.valid()) {
-    throw std::invalid_argument("no camera of the prior sees the table");
+    reject("no camera of the prior sees the table");
   }
   log_view_density_ = log_view_density(table_, camera_, view_);
   refresh();
@@ -55,9 +58,13 @@ void Chain::refresh() {
 }
 
 void Chain::round() {
-  move_table();
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    move_table();
+  }
   for (int move = 0; move < kCameraMoves; ++move) {
-    move_camera();
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      move_camera();
+    }
     update_cells();
   }
 }
@@ -65,9 +72,7 @@ void Chain::round() {
 // Densities
 
 double Chain::log_view_density(int table, const Camera& camera, const View& view) const {
-  const Table& chosen = prior_->tables[table];
-  return chosen.log_prior - chosen.log_normaliser + prior_->camera.log_density(camera) +
-         evidence_->of_table(view);
+  return prior_->tables[table].log_prior + prior_->camera.log_density(camera) + evidence_->of_table(view);
 }
 
 /// Without the normaliser, which changes only in a swap of category.
@@ -163,40 +168,64 @@ void Chain::erase(int index) {
 
 void Chain::move_table() {
   const int table = random_.below(static_cast<int>(prior_->tables.size()));
-  Camera camera = camera_;
-  if (prior_->camera.spread(kLogSpan) > 0 && random_.bernoulli(0.5)) {
-    // A larger table from further away keeps its outline.
-    camera[kLogSpan] +=
-        std::log(static_cast<double>(prior_->tables[table].field->sites()) / field().sites()) / 2;
-  }
-  if (table != table_) {
-    try_view(table, camera, !plain_ && random_.bernoulli(kHeldTableMoves));
+  const Point from = field().size();
+  const Point to = prior_->tables[table].field->size();
+  // A larger table from further away looks much the same.
+  const double log_zoom = random_.bernoulli(0.5) ? std::log(to.x * to.y / (from.x * from.y)) / 2 : 0;
+  if (!plain_ && random_.bernoulli(kCornerMoves)) {
+    zoom_about_corner(table, random_.normal(log_zoom, 0.1));
+  } else if (table != table_) {
+    Camera camera = camera_;
+    camera[kLogSpan] += log_zoom;
+    try_view(table, camera, 0, kHeldTableMoves);
   }
 }
 
 void Chain::move_camera() {
-  Camera camera = camera_;
   const double scale = step_scale(random_);
+  if (!plain_ && random_.below(6) == 0) {
+    zoom_about_corner(table_, random_.normal(0, scale * prior_->camera.spread(kLogSpan)));
+    return;
+  }
+  Camera camera = camera_;
   for (int changed = random_.below(3); changed >= 0; --changed) {
     const int parameter = random_.below(kCameraParameters);
     camera[parameter] += random_.normal(0, scale * prior_->camera.spread(parameter));
   }
-  try_view(table_, camera, !plain_ && random_.bernoulli(kHeldCameraMoves));
+  try_view(table_, camera, 0, kHeldCameraMoves);
 }
 
-void Chain::try_view(int table, const Camera& camera, bool hold) {
+/// Moves the camera along its line to a corner of the table, so that two edges keep their place in the photo.
+void Chain::zoom_about_corner(int table, double log_zoom) {
+  const Point from = field().size();
+  const Point to = prior_->tables[table].field->size();
+  const Point stretch{.x = std::exp(log_zoom) * from.x / to.x, .y = std::exp(log_zoom) * from.y / to.y};
+  Camera camera = camera_;
+  camera[kLogSpan] += log_zoom;
+  for (const auto& [parameter, factor] : {std::pair(kAlong, stretch.x), std::pair(kAcrossIt, stretch.y)}) {
+    const double edge = random_.bernoulli(0.5) ? 0.5 : -0.5;
+    camera[parameter] = edge + ((camera[parameter] - edge) * factor);
+  }
+  try_view(table, camera, std::log(stretch.x * stretch.y), kHeldCameraMoves);
+}
+
+/// Delayed acceptance (Christen and Fox, 2005): a move must pass a test on the table's outline, which is
+/// cheap and stops most, and then one on the objects. `held` is the chance that they are held in the photo.
+void Chain::try_view(int table, const Camera& camera, double log_jacobian, double held) {
   const Field& next = *prior_->tables[table].field;
   const View view(camera, next.size(), evidence_->frame());
   const double log_density = view.valid() ? log_view_density(table, camera, view) : kImpossible;
-  if (log_density == kImpossible) {
+  if (!move_.accept(random_, log_density - log_view_density_, log_jacobian)) {
     return;
   }
+  const bool hold = !plain_ && random_.bernoulli(held);
   // An object that is not held in the photo keeps its place relative to the table's edges.
   const Point growth{.x = next.size().x / field().size().x, .y = next.size().y / field().size().y};
   const double finer = std::pow(field().mesh().cell / next.mesh().cell, 2);
   double jacobian = 1;
   double energy = 0;
-  double change = log_density - log_view_density_ - field_energy_;
+  double change =
+      prior_->tables[table_].log_normaliser - prior_->tables[table].log_normaliser - field_energy_;
   proposed_items_ = items_;
   proposed_occupancy_.reset(next);
   for (Item& item : proposed_items_) {

@@ -3,16 +3,17 @@
 #include <cmath>
 #include <cstddef>
 #include <numeric>
-#include <stdexcept>
 #include <string>
 #include <utility>
+
+#include "sceneparse/graph/require.h"
 
 namespace sceneparse::pursuit {
 namespace {
 
 void check_values(const std::string& name, std::span<const double> values, std::size_t count) {
   if (values.size() != count || !std::ranges::all_of(values, [](double v) { return std::abs(v) < 1e30; })) {
-    throw std::invalid_argument(name + " must be " + std::to_string(count) + " finite numbers");
+    reject(name, " must be ", count, " finite numbers");
   }
 }
 
@@ -25,11 +26,11 @@ Evidence::Evidence(Annobits annobits, const Frame& frame, std::span<const double
       counts_(std::move(count_log_likelihoods)),
       hints_(annobits_.categories()) {
   if (frame.width > 1 || frame.height > 1 || !frame.holds(frame.anchor)) {
-    throw std::invalid_argument("the frame must lie in the unit square and hold its anchor");
+    reject("the frame must lie in the unit square and hold its anchor");
   }
   check_values("table_log_odds", table_log_odds, std::size_t{kFinest} * kFinest);
   if (std::ssize(counts_) != annobits_.categories()) {
-    throw std::invalid_argument("count_log_likelihoods needs a row for each category");
+    reject("count_log_likelihoods needs a row for each category");
   }
   for (const std::vector<double>& row : counts_) {
     check_values("a row of count_log_likelihoods", row, std::max<std::size_t>(row.size(), 1));

@@ -2,11 +2,11 @@
 
 #include <cmath>
 #include <cstddef>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
 #include "sceneparse/graph/parallel.h"
+#include "sceneparse/graph/require.h"
 #include "sceneparse/sampling/metropolis.h"
 
 namespace sceneparse::pursuit {
@@ -16,8 +16,7 @@ void check_indices(const std::string& name, const std::vector<int>& indices, std
                    std::size_t end) {
   const auto outside = [&](int index) { return index < low || std::cmp_greater_equal(index, end); };
   if (indices.size() != count || std::ranges::any_of(indices, outside)) {
-    throw std::invalid_argument(name + " must be " + std::to_string(count) + " indices below " +
-                                std::to_string(end));
+    reject(name, " must be ", count, " indices below ", end);
   }
 }
 
@@ -73,7 +72,7 @@ Field::Field(Mesh mesh, std::span<const double> weights)
     : mesh_(std::move(mesh)), per_metre_(1 / mesh_.cell), weights_(static_cast<int>(weights.size())) {
   if (const bool valid = mesh_.categories > 0 && mesh_.rows > 0 && mesh_.columns > 0 && mesh_.cell > 0;
       !valid) {
-    throw std::invalid_argument("a mesh needs categories, rows, columns and a cell size above 0");
+    reject("a mesh needs categories, rows, columns and a cell size above 0");
   }
   const std::size_t sites = static_cast<std::size_t>(mesh_.categories) * mesh_.rows * mesh_.columns;
   const std::size_t blocks = mesh_.block_weight.size();
@@ -90,7 +89,7 @@ Field::Field(Mesh mesh, std::span<const double> weights)
 void Field::set_weights(std::span<const double> weights) {
   if (std::ssize(weights) != weights_ ||
       !std::ranges::all_of(weights, [](double w) { return std::isfinite(w); })) {
-    throw std::invalid_argument("the field needs " + std::to_string(weights_) + " finite weights");
+    reject("the field needs ", weights_, " finite weights");
   }
   site_ = look_up(mesh_.site_weight, weights);
   block_ = look_up(mesh_.block_weight, weights);

@@ -2,10 +2,10 @@
 
 #include <cmath>
 #include <cstddef>
-#include <stdexcept>
 #include <utility>
 
 #include "sceneparse/graph/parallel.h"
+#include "sceneparse/graph/require.h"
 
 namespace sceneparse::pursuit {
 namespace {
@@ -16,13 +16,13 @@ void check(const Prior& prior, int categories) {
            std::isfinite(table.log_prior + table.log_normaliser);
   };
   if (prior.tables.empty() || !std::ranges::all_of(prior.tables, fits)) {
-    throw std::invalid_argument("each table needs a field over all the categories, and a finite log prior");
+    reject("each table needs a field over all the categories, and a finite log prior");
   }
   const auto solid = [](const Shape& shape) {
     return shape.diameter > 0 && shape.height > 0 && shape.size_deviation > 0 && shape.aspect_deviation > 0;
   };
   if (std::ssize(prior.shapes) != categories || !std::ranges::all_of(prior.shapes, solid)) {
-    throw std::invalid_argument("each category needs a diameter, height and deviations above 0");
+    reject("each category needs a diameter, height and deviations above 0");
   }
 }
 
@@ -44,7 +44,7 @@ Posterior::Posterior(Prior prior, Evidence evidence, const SamplerOptions& optio
     : prior_(std::move(prior)), evidence_(std::move(evidence)), threads_(options.threads) {
   check(prior_, annobits().categories());
   if (options.chains < 1) {
-    throw std::invalid_argument("chains must be at least 1");
+    reject("chains must be at least 1");
   }
   chains_.reserve(options.chains);
   for (int chain = 0; chain < options.chains; ++chain) {
@@ -58,7 +58,7 @@ void Posterior::set_answers(std::span<const int> annocells, std::span<const doub
 
 void Posterior::sample(int warm_up, int draws, int thinning) {
   if (warm_up < 0 || draws < 1 || thinning < 1) {
-    throw std::invalid_argument("warm_up must be at least 0, and draws and thinning at least 1");
+    reject("warm_up must be at least 0, and draws and thinning at least 1");
   }
   draws_.resize(chains_.size() * draws);
   parallel_for(chains_.size(), threads_, [&](std::size_t index, int /*worker*/) {

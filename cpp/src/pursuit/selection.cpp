@@ -3,9 +3,9 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <numbers>
-#include <stdexcept>
 
 #include "sceneparse/graph/parallel.h"
+#include "sceneparse/graph/require.h"
 
 namespace sceneparse::pursuit {
 namespace {
@@ -21,7 +21,7 @@ double entropy(const Eigen::Ref<const Eigen::ArrayXf>& chances) {
 std::vector<double> mutual_information(std::span<const float> beliefs, std::span<const float> channel,
                                        int states, int threads) {
   if (states < 1 || channel.empty() || beliefs.size() % states != 0 || channel.size() % states != 0) {
-    throw std::invalid_argument("beliefs need a column, and the channel a row, for each state");
+    reject("beliefs need a column, and the channel a row, for each state");
   }
   const Eigen::Map<const Eigen::ArrayXXf> belief(beliefs.data(), states, std::ssize(beliefs) / states);
   const Eigen::Map<const Eigen::ArrayXXf> heard(channel.data(), std::ssize(channel) / states, states);

@@ -19,6 +19,8 @@ COMMANDS = {
     "train": "train a model on your own data",
     "evaluate": "score a model, with ablations",
     "solve": "solve a graphical model in a UAI file",
+    "pursue": "find what is on a table by asking questions",
+    "train-pursuit": "train a model for pursue",
 }
 
 
@@ -37,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         if words[:1] == [name]:
-            command = importlib.import_module(f"sceneparse.cli.{name}")
+            command = importlib.import_module(f"sceneparse.cli.{name.replace('-', '_')}")
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
     args = parser.parse_args(words)

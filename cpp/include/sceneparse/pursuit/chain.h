@@ -43,7 +43,7 @@ struct Item {
 
 /// A Markov chain on (T, W, Z) whose stationary distribution is the posterior.
 ///
-/// Each round is three nested loops: a Metropolis-Hastings move on the table's size, some on the camera, and
+/// Each round is three nested loops: Metropolis-Hastings moves on the table's size, some on the camera, and
 /// within each of those, updates of the cells.
 ///
 /// Answers pin objects to places in the photo, not on the table. So most moves of the table or camera hold
@@ -83,7 +83,8 @@ class Chain {
 
   void move_table();
   void move_camera();
-  void try_view(int table, const Camera& camera, bool hold);
+  void zoom_about_corner(int table, double log_zoom);
+  void try_view(int table, const Camera& camera, double log_jacobian, double held);
   void update_cells();
   void gibbs(int site);
   void birth();
