@@ -87,7 +87,7 @@ def _exposure(rule: Rule, layouts: Layouts) -> Floats:
 
 def _children(rule: Rule, parents: Layouts, random: np.random.Generator) -> Layouts:
     numbers = random.poisson(rule.rate * _exposure(rule, parents))
-    source = np.repeat(np.arange(len(numbers)), numbers)
+    source: Integers = np.repeat(np.arange(len(numbers)), numbers)
     offsets = random.normal([rule.across, rule.inward], rule.deviation, (len(source), 2))
     if rule.parent in (TABLE, EDGE):
         scenes = source // 4 if rule.parent == EDGE else source
@@ -115,7 +115,7 @@ def _links(rule: Rule, layouts: Layouts) -> tuple[Integers, Floats, Floats]:
         )
         normaliser = np.sqrt(2 * np.pi) * rule.deviation
     else:
-        parents = np.flatnonzero(layouts.labels == rule.parent)
+        parents: Integers = np.flatnonzero(layouts.labels == rule.parent)
         near = (
             layouts.where(children)
             .tree()
