@@ -1,17 +1,17 @@
 // Times an iteration of belief propagation on grids of each kind of factor, with each variant of the kernels.
-// Usage: bench_kernels [SIDE]
+// Then compares the Potts sweep with the time that its memory traffic alone takes.
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdio>
 #include <random>
-#include <string>
 #include <vector>
 
+#include "inference/propagator.h"
 #include "sceneparse/graph/builder.h"
+#include "sceneparse/graph/deadline.h"
 #include "sceneparse/graph/instruction_set.h"
-#include "sceneparse/inference/belief_propagation.h"
 
 namespace {
 
@@ -61,28 +61,48 @@ Graph make_grid(const Case& model, int side) {
   return builder.freeze();
 }
 
-// The fastest iteration of a run, in nanoseconds for each variable of each factor.
-template <class Options, class Solve>
-double time_iteration(const Graph& graph, Solve solve) {
+template <class Body>
+double fastest(int repeats, Body body) {
   double best = INFINITY;
-  double previous = 0;
-  Options options;
-  options.threads = 1;
-  options.tolerance = 0;
-  options.max_iterations = 20;
-  options.callback = [&](Progress progress) {
-    best = std::min(best, progress.seconds - previous);
-    previous = progress.seconds;
-    return false;
-  };
-  solve(graph, options);
-  return 1e9 * best / static_cast<double>(graph.topology().scopes.size());
+  for (int i = 0; i < repeats; ++i) {
+    const Deadline clock;
+    body();
+    best = std::min(best, clock.elapsed());
+  }
+  return best;
+}
+
+// Nanoseconds for each variable of each factor, in a pass forwards and a pass backwards.
+double time_message(const Graph& graph, double temperature, int repeats) {
+  const Entropy bethe;
+  const Plan plan(graph, Schedule::kSequential, temperature > 0 ? &bethe : nullptr);
+  const std::shared_ptr<Messages> messages = start_messages(plan, nullptr);
+  Propagator propagator(plan, graph, messages->values, {temperature});
+  const double seconds = fastest(repeats, [&] {
+    propagator.forward();
+    propagator.backward();
+  });
+  return 1e9 * seconds / static_cast<double>(graph.topology().scopes.size());
+}
+
+// The same for a loop that only rewrites the messages and reads the unaries and the plan, as a pass must.
+double time_traffic(const Graph& graph, int repeats) {
+  const Plan plan(graph, Schedule::kSequential, nullptr);
+  const std::size_t read_bytes =
+      graph.unaries().size_bytes() + plan.nodes.size() * sizeof(Node) + plan.edges.size() * sizeof(Edge);
+  Buffer<double> written(plan.layout.size, 0.0);
+  const Buffer<double> read(std::min(read_bytes / sizeof(double), written.size()), 1.0);
+  const double seconds = fastest(repeats, [&] {
+    for (std::size_t i = 0; i < read.size(); ++i) written[i] += read[i];
+    for (std::size_t i = read.size(); i < written.size(); ++i) written[i] += 1;
+  });
+  return written[0] > 0 ? 2e9 * seconds / static_cast<double>(graph.topology().scopes.size()) : NAN;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
-  const int side = argc > 1 ? std::stoi(argv[1]) : 128;
+int main() {  // NOLINT(bugprone-exception-escape)
+  constexpr int kSide = 128;
   const std::array cases{Case{"Potts", FactorKind::kPotts, 2},
                          Case{"Potts", FactorKind::kPotts, 7},
                          Case{"Potts", FactorKind::kPotts, 21},
@@ -91,18 +111,24 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
                          Case{"cardinality of 16", FactorKind::kCardinality, 2},
                          Case{"OR of 3", FactorKind::kOr, 2}};
   const InstructionSet widest = instruction_set();
-  std::printf("ns a message, max-product / sum-product, on a %d x %d grid\n", side, side);
+  std::printf("ns a message, max-product / sum-product, on a %d x %d grid\n", kSide, kSide);
   std::printf("%-18s %6s %15s %15s %15s\n", "kind", "labels", "baseline", "AVX2", "AVX-512");
   for (const Case& model : cases) {
-    const Graph graph = make_grid(model, side);
+    const Graph graph = make_grid(model, kSide);
     std::printf("%-18s %6d", model.name, model.num_labels);
     for (const InstructionSet set :
          {InstructionSet::kBaseline, InstructionSet::kAvx2, InstructionSet::kAvx512}) {
       if (set > widest) break;
       limit_instruction_set(set);
-      std::printf(" %7.1f /%6.1f", time_iteration<MaxProductOptions>(graph, max_product),
-                  time_iteration<SumProductOptions>(graph, sum_product));
+      std::printf(" %7.1f /%6.1f", time_message(graph, 0, 10), time_message(graph, 1, 10));
     }
     std::printf("\n");
+  }
+  for (const int side : {128, 1024}) {
+    const Graph graph = make_grid(cases[2], side);
+    const int repeats = 4096 / side;
+    std::printf("Potts, 21 labels, side %4d: %.1f / %.1f ns a message; memory traffic alone %.1f ns\n", side,
+                time_message(graph, 0, repeats), time_message(graph, 1, repeats),
+                time_traffic(graph, repeats));
   }
 }

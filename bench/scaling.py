@@ -21,11 +21,11 @@ def potts_grid(side, labels=21):
     rng = np.random.default_rng(0)
     truth = rng.integers(labels, size=(side // 16, side // 16)).repeat(16, 0).repeat(16, 1)
     unaries = rng.normal(size=(side, side, labels))
-    unaries[*np.indices(truth.shape), truth] += 2
+    unaries[*np.indices(truth.shape), truth] += 1.5
     graph = FactorGraph()
     x = graph.add_variables((side, side), labels)
     graph.add_unaries(x, unaries)
-    graph.add_potts(grid_pairs(x), 1.0)
+    graph.add_potts(grid_pairs(x), 1.5)
     return graph, unaries
 
 
@@ -41,7 +41,7 @@ def fastest(call, repeats):
 def measure_size(side, solve):
     """Runs in a process of its own, whose peak memory includes the caller's copy of the unaries."""
     graph, _unaries = potts_grid(side)
-    seconds = fastest(lambda: solve(graph, threads=1, max_iterations=ITERATIONS, tolerance=0), 2048 // side)
+    seconds = fastest(lambda: solve(graph, threads=1, max_iterations=ITERATIONS, tolerance=0), 3072 // side)
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
@@ -57,7 +57,7 @@ def size():
 
 def threads():
     print("Seconds with set-up on one thread and on two")
-    fixed = {"max_iterations": 30, "tolerance": 0}
+    fixed = {"max_iterations": 20, "tolerance": 0}
     jobs = {
         "512 x 512 grid": potts_grid(512)[0],
         "1024 x 1024 grid": potts_grid(1024)[0],

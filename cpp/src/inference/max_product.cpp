@@ -125,7 +125,7 @@ class Descent {
   void anneal() {
     const double size = graph_.num_factors();
     double temperature = std::min(result_.gap() / size, propagator_.magnitude() / 4);
-    for (int stage = 0; stage < kAnnealingStages && temperature > 0; ++stage, temperature /= 2) {
+    for (int stage = 0; stage < kAnnealingStages && temperature > 0; ++stage) {
       Propagator smooth(plan_, graph_, messages_->values, {temperature, 0, options_.threads});
       double previous = INFINITY;
       for (int step = 0; step < kStageIterations; ++step) {
@@ -134,6 +134,7 @@ class Descent {
         const double dual = smooth.descend();
         if (std::exchange(previous, dual) - dual < kStageTolerance * temperature * size) break;
       }
+      temperature /= 2;
     }
     propagator_.restart();
   }
