@@ -68,15 +68,16 @@ class GapCloser {
     result_.method = "search";
     fuse_decodings();
     if (is_open()) tabulate();
-    for (double work = kFirstRoundWork; is_open();) {
-      search_.run(work, budget_.deadline);
-      take_labels();
-      if (whole_ && !annealed_ && is_worth_annealing(whole_->model(), work) && is_open()) anneal_messages();
+    for (double work = kFirstRoundWork + (whole_ ? whole_->model().entries : 0); is_open();) {
       try {
-        if (whole_ && is_open()) try_to_prove(work);
+        if (whole_) try_to_prove(work);
       } catch (const OutOfTime&) {
         whole_.reset();
       }
+      if (!is_open()) break;
+      search_.run(work, budget_.deadline);
+      take_labels();
+      if (whole_ && !annealed_ && is_worth_annealing(whole_->model(), work) && is_open()) anneal_messages();
       work = std::min(work * kRoundGrowth, std::max(work, budget_.work() / 8));
     }
     if (!result_.exact()) result_.stop_reason = StopReason::kTimeLimit;
