@@ -97,8 +97,8 @@ def test_the_commands_train_and_evaluate(folders, tmp_path, capsys):
     printed, scores = capsys.readouterr().out, json.loads((tmp_path / "scores.json").read_text())
     assert all(f"Table {number}" in printed for number in (1, 2, 3, 4))
     assert set(scores) == set(conditions.ALL)
-    assert scores["+ segments from text"] == scores["with captions"] == scores["5 sentences"]
-    assert scores["0 sentences"] == scores["no captions"]
+    assert scores["+ segments from text"] == scores["with captions"] == scores["sentences: 5"]
+    assert scores["sentences: 0"] == scores["no captions"]
     assert set(scores["no captions"]["class_iou"]) == {"background", "lemon", "plum"}
 
 

@@ -18,6 +18,7 @@ _YES_OR_NO = {"y": True, "yes": True, "n": False, "no": False}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", type=Path, metavar="IMAGE")
     parser.add_argument("--caption", action="append", default=[], metavar="TEXT", help="may be repeated")
+    parser.add_argument("--captions", type=Path, metavar="FILE", help="a captions file, as for parse")
     parser.add_argument(
         "--questions", type=int, default=5, metavar="N", help="at most this many (default: 5)"
     )
@@ -40,15 +41,23 @@ def _take(dialogue: "Dialogue", question: "Question | None", reply: str) -> None
 
 def run(args: argparse.Namespace) -> int:
     from sceneparse.data.files import replacing
+    from sceneparse.data.jobs import plan_jobs
     from sceneparse.data.results import result_files, write_scene
 
-    dialogue = load_parser(args).dialogue(args.image, args.caption)
-    stem = args.out / args.image.stem
+    if args.image.is_dir():
+        raise ValueError(f"{args.image}: ask takes one photo, not a folder")
+    (job,) = plan_jobs([args.image], args.out, captions=args.caption, captions_file=args.captions)
+    if job.fault:
+        raise ValueError(job.fault)
+    parser, stem = load_parser(args), job.stem
+    dialogue, source = parser.dialogue(job.image, job.captions), job.source(parser.fingerprint)
+    # With its source recorded, the mended result counts as up to date, and a later `parse` leaves it alone.
+    if not job.reuse(source):
+        write_scene(dialogue.scene, stem, source)
     region_file = Path(f"{stem}.question.png")
     print(f"The scene so far is in {result_files(stem)[1]}\n{_HELP}")
     asked = 0
     while True:
-        write_scene(dialogue.scene, stem)
         question = dialogue.ask() if asked < args.questions else None
         prompt = question.text if question else "No more questions. Any correction?"
         if question and question.kind == "region":
@@ -63,9 +72,12 @@ def run(args: argparse.Namespace) -> int:
             break
         try:
             _take(dialogue, question, reply)
-            asked += 1
         except ValueError as error:
             complain(f"{error}. {_HELP}")
+            continue
+        asked += 1
+        if reply:
+            write_scene(dialogue.scene, stem, source)
     region_file.unlink(missing_ok=True)
-    print(f"\nWrote {result_files(stem)[2]}")
+    print(f"\nThe result is {result_files(stem)[2]}")
     return 0

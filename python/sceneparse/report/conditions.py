@@ -88,5 +88,5 @@ ORACLES = {
     "oracle, no negatives": Condition(partial(_oracle, False)),
     "oracle, negatives": Condition(partial(_oracle, True)),
 }
-SENTENCES = {f"{count} sentences": Condition(partial(_captions, count)) for count in range(6)}
+SENTENCES = {f"sentences: {count}": Condition(partial(_captions, count)) for count in range(6)}
 ALL = HEADLINE | POTENTIALS_IN_TURN | ORACLES | SENTENCES

@@ -81,7 +81,7 @@ def format_evaluation(result: Evaluation) -> str:
         conditions.CAPTIONS,
     )
     if result.captioned:
-        section("Sentences a photo (Figure 6 and Table 4)", conditions.SENTENCES, "0 sentences")
+        section("Sentences a photo (Figure 6 and Table 4)", conditions.SENTENCES, "sentences: 0")
     if accuracy := found.get(conditions.CAPTIONS, {}).get("scene_accuracy"):
         parts.append(f"Scene type accuracy: {percent(accuracy)}%.")
     return "\n\n".join(parts)
