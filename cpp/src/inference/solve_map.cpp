@@ -68,15 +68,13 @@ class GapCloser {
     result_.method = "search";
     fuse_decodings();
     if (is_open()) tabulate();
-    for (double work = kFirstRoundWork + (whole_ ? whole_->model().entries : 0); is_open();) {
-      try {
-        if (whole_) try_to_prove(work);
-      } catch (const OutOfTime&) {
-        whole_.reset();
-      }
-      if (!is_open()) break;
+    // A large model with tables is narrow, and may be eliminated in less time than one pass of the search
+    // takes.
+    if (whole_ && graph_.unaries().size() > kManyLabels) try_to_prove(whole_->model().entries);
+    for (double work = kFirstRoundWork; is_open();) {
       search_.run(work, budget_.deadline);
       take_labels();
+      try_to_prove(work);
       if (whole_ && !annealed_ && is_worth_annealing(whole_->model(), work) && is_open()) anneal_messages();
       work = std::min(work * kRoundGrowth, std::max(work, budget_.work() / 8));
     }
@@ -160,6 +158,7 @@ class GapCloser {
   // The model keeps only the labels that could beat the best labelling by more than a hair, so all
   // that is proved of it is proved of those labellings.
   void try_to_prove(double work) {
+    if (!whole_ || !is_open()) return;
     const double least = value_to_beat(tolerance_ / 100);
     const std::size_t labels_before = whole_->model().selection.labels.items.size();
     if (!whole_->prune(least)) return lower_bound_to(least, "label pruning");
@@ -180,7 +179,11 @@ class GapCloser {
         too_slow_ = true;
       }
     }
-    bound_and_branch(work, least);
+    try {
+      bound_and_branch(work, least);
+    } catch (const OutOfTime&) {
+      return;
+    }
   }
 
   void bound_and_branch(double work, double least) {
