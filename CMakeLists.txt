@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(sceneparse VERSION 0.1.0 LANGUAGES CXX)
 
-option(SCENEPARSE_PYTHON "Build the Python extension" ${SKBUILD})
+option(SCENEPARSE_PYTHON "Build the Python extension" OFF)
 option(SCENEPARSE_TESTS "Build the C++ tests" OFF)
 option(SCENEPARSE_BENCHMARKS "Build the C++ benchmarks" OFF)
 option(SCENEPARSE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
