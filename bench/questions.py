@@ -2,7 +2,8 @@
 
     python bench/questions.py ../shared/data/coco/annotations/instances_test.json --model MODEL
 
-The random questions are drawn from the same open questions as the chosen ones.
+"Random" is any class, asked of the photo or of any super-segment. "Random open" is a harder baseline: it
+draws from the few questions that the beliefs leave in doubt, as the chosen ones do.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import numpy as np
 
 from sceneparse import Parser
 from sceneparse.data.datasets import read_dataset
+from sceneparse.holistic.questions import Question
 from sceneparse.report.evaluation import trials
 from sceneparse.scene.description import Description
 from sceneparse.scene.scores import gain_interval, mean_iou, overlap_counts
@@ -41,7 +43,14 @@ def at_random(dialogue):
     return questions[random.integers(len(questions))] if questions else None
 
 
-policies = {"chosen": lambda dialogue: dialogue.ask(), "random": at_random}
+def blindly(_):
+    label, parents = names[random.integers(1, len(names))], trial.evidence.regions.parents
+    if random.random() < 0.5:
+        return Question("presence", label)
+    return Question("region", label, tuple(np.flatnonzero(parents == random.choice(parents))))
+
+
+policies = {"chosen": lambda dialogue: dialogue.ask(), "random open": at_random, "random": blindly}
 counts, seconds = {name: [] for name in policies}, []
 for trial in trials(parser, read_dataset(args.data, parser.vocabulary)):
     for name, choose in policies.items():
@@ -51,9 +60,9 @@ for trial in trials(parser, read_dataset(args.data, parser.vocabulary)):
         steps = [overlap_counts(dialogue.scene.mask, trial.truth.mask, len(names))]
         for _ in range(5):
             if question := choose(dialogue):
-                answer, start = true_answer(dialogue, question, trial.truth), time.perf_counter()
+                answer, start = true_answer(dialogue, question, trial.truth), time.process_time()
                 dialogue.tell(question, answer)
-                seconds.append(time.perf_counter() - start)
+                seconds.append(time.process_time() - start)
             steps.append(overlap_counts(dialogue.scene.mask, trial.truth.mask, len(names)))
         counts[name].append(steps)
 
@@ -63,4 +72,4 @@ for name, photos in counts.items():
     low, high = 100 * np.array(gain_interval(steps[:, 0], steps[:, -1]))
     print(f"{name}: mIoU {curve.round(1)}, gain {curve[-1] - curve[0]:+.1f} ({low:+.1f} to {high:+.1f})")
 median, slow = 1000 * np.percentile(seconds, [50, 95])
-print(f"an update: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
+print(f"an update, in CPU time: median {median:.0f} ms, 95th percentile {slow:.0f} ms")

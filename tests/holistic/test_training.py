@@ -109,7 +109,7 @@ def test_the_commands_train_and_evaluate(folders, tmp_path, capsys):
         ("train --data {tmp}/nowhere --classes voc20 --out {tmp}/m", "nowhere"),
         ("train --data {data} --classes nothing --out {tmp}/m", "nothing"),
         ("train --data {data} --classes voc20 --out {data}", "never overwritten"),
-        ("train --captions-only {data} --classes voc20 --out {tmp}/m", "nothing to learn from"),
+        ("train --data {data}/captions.csv --classes voc20 --out {tmp}/m", "nothing to learn from"),
         ("evaluate --data {data} --model {tmp}/nowhere", "neither a model folder"),
         ("ask {tmp}/missing.jpg --out {tmp}/m", "missing.jpg"),
     ],

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from PIL import Image
+from scipy.special import logit
 
 from sceneparse.graph.questions import most_informative
 from sceneparse.holistic import crf
@@ -21,9 +22,10 @@ from sceneparse.scene.objects import Flags, Integers, Pixels, nearest
 from sceneparse.scene.scene import Scene
 
 # Log-odds. A region is only mostly one class, so its answer sways its segments rather than fixing them.
-_CERTAIN, _ANSWER = 7.0, 3.0
+_CERTAIN, _ANSWER = 7.0, 2.0
 
 _LEAST_WORTH = 5e-3
+_SAME_REGION = 0.6
 
 
 class Dialogue:
@@ -124,10 +126,12 @@ class Dialogue:
         index = self._names.index(question.label)
         if question.kind != "region":
             return index in self._counts and (question.kind == "presence" or self._counts[index][1])
-        known = [
-            s for old, answer in self._regions if answer or old.label == question.label for s in old.segments
-        ]
-        return bool(np.isin(question.segments, known).mean() > 0.5)
+        segments = set(question.segments)
+        return any(
+            len(segments.intersection(old.segments)) > _SAME_REGION * len(segments.union(old.segments))
+            for old, answer in self._regions
+            if answer or old.label == question.label
+        )
 
     def _update(self) -> Scene:
         least = np.zeros(len(self._names), dtype=np.intp)
@@ -158,7 +162,10 @@ class Dialogue:
         v.graph.add_unaries(v.boxes, np.outer(np.sign(told.box_margins - cues.box_margins), [0, _CERTAIN]))
         for question, answer in self._regions:
             own = cues.labels == self._model.vocabulary.find(question.label)
-            v.graph.add_unaries(v.segments[list(question.segments)], own * (_ANSWER if answer else -_ANSWER))
+            segments, sign = list(question.segments), 1 if answer else -1
+            against = -sign * logit(self._untold.segments[segments][:, own].sum(1).clip(1e-6, 1 - 1e-6))
+            # Enough to turn most of the region. Its surest part may hold out, and be asked about by itself.
+            v.graph.add_unaries(v.segments[segments], own * sign * max(np.median(against) + 1, _ANSWER))
 
     def _show(self, cues: Cues) -> Scene:
         mask = paint(cues, self._beliefs, self._guide, self._model.weights, self._off)
