@@ -79,14 +79,14 @@ def embolden(head: ClassHead, photos: Sequence[Photo], vocabulary: Vocabulary) -
     """
     peaks: list[list[float]] = [[] for _ in vocabulary.names]
     for photo in photos:
-        named = np.flatnonzero(photo.description.counts(vocabulary).any(0))
-        if named := [index for index in named if len(peaks[index]) < _PEAKS_A_CLASS]:
+        mentioned = np.flatnonzero(photo.description.counts(vocabulary).any(0))
+        if named := [index for index in mentioned if len(peaks[index]) < _PEAKS_A_CLASS]:
             scores = head.scores(photo.features()).reshape(-1, len(vocabulary))[:, named]
             for index, peak in zip(named, np.quantile(scores, 0.997, axis=0), strict=True):
                 peaks[index].append(peak)
-    lifts = [_SURE - log_odds(np.quantile(found, _MISSED)) if found else 0 for found in peaks]
+    lifts = _SURE - log_odds(np.array([np.quantile(found or [1.0], _MISSED) for found in peaks]))
     bolder = copy.deepcopy(head)
-    bolder.output.bias += head.output.bias.new_tensor(np.clip(lifts, 0, _MOST_LIFT))
+    bolder.output.bias.add_(head.output.bias.new_tensor(lifts.clip(0, _MOST_LIFT)))
     return bolder
 
 

@@ -8,7 +8,13 @@ from sceneparse.holistic.training.photos import Photo
 from sceneparse.scene.objects import Flags, Floats
 from sceneparse.scene.vocabulary import Vocabulary
 
-_RIDGE = 0.1
+_RIDGE = 5
+
+
+def _standing_out(photo: Photo) -> Floats:
+    """Features less the mean of the photo's border. The backbone tells even plain ground what stands on it."""
+    features = photo.features().astype(np.float32)
+    return np.asarray(features - np.vstack([*features[[0, -1]], features[:, 0], features[:, -1]]).mean(0))
 
 
 def seed_shares(
@@ -20,15 +26,15 @@ def seed_shares(
     With `background`, the patches that predict none of a photo's mentions are labelled as background.
     """
     mentioned = np.array([photo.description.counts(vocabulary).any(0) for photo in photos])
-    means = np.array([photo.features().mean((0, 1), dtype=np.float32) for photo in photos], dtype=np.float64)
+    means = np.array([_standing_out(photo).mean((0, 1)) for photo in photos], dtype=np.float64)
     centred = means - means.mean(0)
     spread = centred.T @ centred
-    penalty = _RIDGE * 100 * np.trace(spread) / len(spread) + 1e-6
+    penalty = _RIDGE * np.trace(spread) / len(spread) + 1e-6
     directions = np.linalg.solve(spread + penalty * np.eye(len(spread)), centred.T @ mentioned).astype(
         np.float32
     )
     for photo, named in zip(photos, mentioned, strict=True):
-        heat = (photo.features().astype(np.float32) - means.mean(0).astype(np.float32)) @ directions[:, named]
+        heat = _standing_out(photo) @ directions[:, named]
         heat /= np.maximum(heat.max((0, 1)), 1e-6)
         shares = np.zeros((*heat.shape[:2], len(vocabulary)), dtype=np.float32)
         shares[..., named] = (heat > 0.6) & (heat == heat.max(2, keepdims=True, initial=0)) & unseen[named]
