@@ -46,6 +46,7 @@ def other_classes():
 
 def pick(pool, vocabulary, each):
     """`each` photos for every class, drawn from those in which it is large enough to be worth drawing."""
+    pool = [sample for sample in pool if sample.has_mask]
     areas = np.array([np.bincount(s.truth().mask.ravel(), minlength=256) / s.truth().mask.size for s in pool])
     order, rows = np.random.default_rng(0).permutation(len(pool)), set()
     for index in range(1, len(vocabulary)):

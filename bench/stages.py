@@ -31,9 +31,13 @@ arguments = argparse.ArgumentParser(description=__doc__)
 arguments.add_argument("data", nargs="+")
 arguments.add_argument("--photos", type=int)
 arguments.add_argument("--learning", action="store_true")
+arguments.add_argument("--backbone-size", type=int)
+arguments.add_argument("--detector-size", type=int)
 args = arguments.parse_args()
 
-parser = Parser.load("voc20", device="cpu")
+parser = Parser.load(
+    "voc20", device="cpu", backbone_size=args.backbone_size, detector_size=args.detector_size
+)
 model, networks, names = parser.model, parser.networks, parser.vocabulary.names
 samples = [sample for path in args.data for sample in read_dataset(path, parser.vocabulary)]
 seconds = defaultdict(list)
