@@ -5,6 +5,9 @@
 
 namespace sceneparse {
 
+// Parts go by value, so that a check in a hot loop does not force its numbers into memory.
+// NOLINTBEGIN(performance-unnecessary-value-param)
+
 /// Throws std::invalid_argument (ValueError in Python) whose message is the parts, joined.
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void reject(Parts... parts) {
@@ -20,5 +23,7 @@ void require(bool condition, Parts... parts) {
     reject(parts...);
   }
 }
+
+// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace sceneparse
