@@ -21,6 +21,10 @@ from sceneparse.pursuit.simulation import SHAPE, simulate
 CHAINS, DRAWS = 4, 250
 
 
+def clocks():
+    return np.array([time.perf_counter(), time.process_time()])
+
+
 def summaries(model, draws, annocells):
     """(chains, draws, n) for each kind of quantity that the chains should mix on."""
     annobits, count = model.prior.world.annobits, len(draws.tables)
@@ -80,17 +84,16 @@ def main():
             world.annobits.states(world.indices(true.labels), true.xyxy / max(SHAPE)), random
         )
         pursuit, asked = Pursuit(model.prior, SHAPE, odds, dirichlets, PursuitOptions(least_bits=0)), []
-        start = time.perf_counter()
+        start = clocks()
         while len(asked) < QUERIES and (questions := pursuit.ask()):
             asked.append(questions[0].annocell)
             pursuit.tell(questions[0], Weights(*(part[asked[-1]] for part in answers)))
-        times.append((time.perf_counter() - start) / len(asked))
+        times.append((clocks() - start) / len(asked))
         for count in (40, QUERIES) if args.seconds else ():
             values = dirichlets.log_likelihood(answers)[asked[:count]]
             rates.append(mixing(model, odds, asked[:count], values, args.seconds))
-    print(
-        f"a question on a 1.5 x 1.5 m table: {np.mean(times) * 1e3:.1f} ms, at worst {max(times) * 1e3:.1f}"
-    )
+    wall, processor = 1e3 * np.mean(times, 0)
+    print(f"a question on a 1.5 x 1.5 m table: {wall:.1f} ms ({processor:.1f} ms of CPU)")
     for name in rates[0][False] if rates else ():
         ours, plain = (np.array([rate[kind][name] for rate in rates]) for kind in (False, True))
         print(
@@ -102,9 +105,10 @@ def main():
         pursuer = Pursuer(model)
         pursuer.pursue(args.photos[0], queries=0)  # Loads the backbone.
         for photo in args.photos:
-            start = time.perf_counter()
+            start = clocks()
             scene = pursuer.pursue(photo)
-            print(f"{photo}: {time.perf_counter() - start:.2f} s for {len(scene.queries)} questions")
+            wall, processor = clocks() - start
+            print(f"{photo}: {len(scene.queries)} questions in {wall:.2f} s ({processor:.2f} s of CPU)")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from sceneparse.pursuit.answers import Trust, Verdicts
 from sceneparse.pursuit.model import Model
 from sceneparse.pursuit.simulation import SHAPE, simulate
 from sceneparse.report.pursuit_tables import PursuitReport
-from sceneparse.report.pursuit_trials import ALL, PURSUIT, RANDOM, on_simulated_scenes
+from sceneparse.report.pursuit_trials import ALL, BRIEF, PURSUIT, RANDOM, on_simulated_scenes
 from sceneparse.scene.description import Description, Mention
 from sceneparse.scene.objects import box_iou
 
@@ -54,7 +54,7 @@ def test_true_answers_find_the_objects_and_the_questions_then_stop():
 
 
 def test_pursuit_beats_random_order_and_the_classifiers_alone(tmp_path):
-    report = PursuitReport(on_simulated_scenes(MODEL, 2, seed=1), WORLD.names.tolist())
+    report = PursuitReport(on_simulated_scenes(MODEL, 3, BRIEF, seed=1), WORLD.names.tolist())
     ours = report.mean_precision((PURSUIT, 140))[0]
     assert ours > 0.8 * report.mean_precision(ALL)[0]
     assert ours > 0.1 + max(report.mean_precision(m)[0] for m in ((RANDOM, 140), ("classifiers alone", None)))

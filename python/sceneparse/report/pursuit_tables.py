@@ -45,8 +45,9 @@ class PursuitReport:
 
     def curve(self, name: str) -> Floats:
         """(budgets, 2) questions and mean AP for one way of asking, from the same start."""
-        methods = [(PURSUIT, 0), *(method for method in self._trials if method[0] == name and method[1])]
-        return np.array([[method[1], self.mean_precision(method)[0]] for method in methods])
+        start = self.mean_precision((PURSUIT, 0))[0] if (PURSUIT, 0) in self._trials else 0
+        methods = [method for method in self._trials if method[0] == name and method[1]]
+        return np.array([[0, start], *([method[1], self.mean_precision(method)[0]] for method in methods)])
 
     def questions_to_reach(self, name: str, share: float) -> float:
         """Where the curve reaches that share of the AP of all the questions, by interpolation; else inf."""

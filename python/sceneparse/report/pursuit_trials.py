@@ -1,9 +1,10 @@
 """Runs pursuit and its rivals on simulated scenes and on real photos."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,26 +36,33 @@ Trials = dict[Method, list[Case]]
 
 PURSUIT, RANDOM, ENTROPY, CAPTIONS = "pursuit", "random order", "entropy rule", "pursuit with captions"
 ALL: Method = (RANDOM, ANNOCELLS)
-_PLANS = {
-    PURSUIT: (PursuitOptions(), (0, 40, 80, QUERIES)),
-    ENTROPY: (PursuitOptions(rule="entropy"), (40,)),
-    RANDOM: (PursuitOptions(order="random"), (QUERIES, 350, 600, ANNOCELLS)),
-    CAPTIONS: (PursuitOptions(), (40,)),
-}
+_OPTIONS = {ENTROPY: PursuitOptions(rule="entropy"), RANDOM: PursuitOptions(order="random")}
+
+
+class Plan(NamedTuple):
+    """After how many questions each way of asking is scored, and how many it chooses at a time."""
+
+    budgets: Mapping[str, Sequence[int]]
+    batch: int = 1
+
+
+FULL = Plan(
+    {PURSUIT: (0, 40, 80, QUERIES), ENTROPY: (40,), RANDOM: (QUERIES, 350, 600, ANNOCELLS), CAPTIONS: (40,)}
+)
+BRIEF = Plan({PURSUIT: (QUERIES,), RANDOM: (QUERIES, 3 * QUERIES, ANNOCELLS)}, batch=4)
 
 
 def _play(
-    name: str, start: Callable[[PursuitOptions], Pursuit], answers: Weights, seed: int, batch: int
+    plan: Plan, name: str, start: Callable[[PursuitOptions], Pursuit], answers: Weights, seed: int
 ) -> dict[Method, Objects]:
     """What one way of asking has found at each of its budgets, given the answers for all the annocells."""
 
     def answer(question: Question) -> Weights:
         return Weights(*(part[question.annocell] for part in answers))
 
-    options, budgets = _PLANS[name]
-    pursuit, found = start(replace(options, seed=seed)), dict[Method, Objects]()
-    for budget in budgets:
-        pursuit.run(answer, budget, ANNOCELLS if name == RANDOM else batch)
+    pursuit, found = start(replace(_OPTIONS.get(name, PursuitOptions()), seed=seed)), dict[Method, Objects]()
+    for budget in plan.budgets[name]:
+        pursuit.run(answer, budget, ANNOCELLS if name == RANDOM else plan.batch)
         found[name, budget] = pursuit.scene().objects
     return found
 
@@ -63,7 +71,7 @@ def _collected(photos: Sequence[dict[Method, Case]]) -> Trials:
     return {method: [photo[method] for photo in photos] for method in photos[0]}
 
 
-def on_simulated_scenes(model: Model, scenes: int, batch: int = 1, seed: int = 0) -> Trials:
+def on_simulated_scenes(model: Model, scenes: int, plan: Plan = FULL, seed: int = 0) -> Trials:
     """Answers are drawn from the model's Dirichlets. They err independently, so nothing is corrected for."""
     world, random = model.prior.world, np.random.default_rng(seed)
     dirichlets, results = replace(model.dirichlets, trust=Trust()), []
@@ -73,10 +81,8 @@ def on_simulated_scenes(model: Model, scenes: int, batch: int = 1, seed: int = 0
             world.annobits.states(world.indices(true.labels), true.xyxy / max(SHAPE)), random
         )
         found: dict[Method, Objects] = {("classifiers alone", None): classifiers_alone(world, SHAPE, answers)}
-        for name in (PURSUIT, ENTROPY, RANDOM):
-            found |= _play(
-                name, partial(Pursuit, model.prior, SHAPE, odds, dirichlets), answers, index, batch
-            )
+        for name in (name for name in plan.budgets if name != CAPTIONS):
+            found |= _play(plan, name, partial(Pursuit, model.prior, SHAPE, odds, dirichlets), answers, index)
         results.append({method: (objects, true, Objects()) for method, objects in found.items()})
     return _collected(results)
 
@@ -84,9 +90,9 @@ def on_simulated_scenes(model: Model, scenes: int, batch: int = 1, seed: int = 0
 class _Rivals:
     """Every method, on one real photo at a time."""
 
-    def __init__(self, prior: Prior, batch: int) -> None:
+    def __init__(self, prior: Prior, plan: Plan) -> None:
         self._prior, self._detr, self._reader = prior, Detr(), CaptionReader(prior.world.vocabulary)
-        self._seeds, self._batch = itertools.count(), batch
+        self._seeds, self._plan = itertools.count(), plan
 
     def __call__(
         self, photo: TablePhoto, look: Look, dirichlets: Dirichlets, table: TableEvidence
@@ -98,10 +104,10 @@ class _Rivals:
             ("DETR", None): self._detect(world, photo),
         }
         seed = next(self._seeds)
-        for name in _PLANS:
+        for name in self._plan.budgets:
             description = self._reader.read(photo.sample.captions) if name == CAPTIONS else None
             start = partial(look.pursuit, self._prior, table, dirichlets, description=description)
-            found |= _play(name, start, answers, seed, self._batch)
+            found |= _play(self._plan, name, start, answers, seed)
         names = world.names[photo.labelled].tolist()
         return {method: on_tables(objects, photo, names) for method, objects in found.items()}
 
@@ -113,9 +119,9 @@ class _Rivals:
         return Objects(found.xyxy, world.names[indices - 1], found.scores)[indices > 0]
 
 
-def on_photos(pursuer: Pursuer, photos: Sequence[TablePhoto], batch: int = 1) -> Trials:
+def on_photos(pursuer: Pursuer, photos: Sequence[TablePhoto], plan: Plan = FULL) -> Trials:
     """A finished model on photos that it was not trained on."""
-    model, rivals = pursuer.model, _Rivals(pursuer.model.prior, batch)
+    model, rivals = pursuer.model, _Rivals(pursuer.model.prior, plan)
     return _collected(
         [
             rivals(photo, pursuer.look(read_image(photo.sample.image)), model.dirichlets, model.table)
@@ -124,9 +130,9 @@ def on_photos(pursuer: Pursuer, photos: Sequence[TablePhoto], batch: int = 1) ->
     )
 
 
-def by_cross_validation(prior: Prior, held_out: Sequence[HeldOut], batch: int = 1) -> Trials:
+def by_cross_validation(prior: Prior, held_out: Sequence[HeldOut], plan: Plan = FULL) -> Trials:
     """Each photo's heads, data models, table threshold and calibration all come from the other folds."""
-    rivals, folds = _Rivals(prior, batch), sorted({each.fold for each in held_out})
+    rivals, folds = _Rivals(prior, plan), sorted({each.fold for each in held_out})
     models = {fold: fit_data_models(prior.world, [e for e in held_out if e.fold != fold]) for fold in folds}
     photos = [each for each in held_out if each.photo.is_complete]
     trials = _collected([rivals(e.photo, e.look, *models[e.fold]) for e in progress(photos, "photos")])
