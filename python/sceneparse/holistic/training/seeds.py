@@ -12,7 +12,7 @@ _RIDGE = 5
 
 
 def _standing_out(photo: Photo) -> Floats:
-    """Features less the mean of the photo's border. The backbone tells even plain ground what stands on it."""
+    """Features less the mean of the photo's border. Even plain ground knows what stands on it."""
     features = photo.features().astype(np.float32)
     return np.asarray(features - np.vstack([*features[[0, -1]], features[:, 0], features[:, -1]]).mean(0))
 
