@@ -1,5 +1,6 @@
 import csv
 import json
+import signal
 
 import numpy as np
 import pytest
@@ -44,3 +45,9 @@ def _draw_fruit(folder, count, masks, seed=0):
 @pytest.fixture(scope="session")
 def draw_fruit():
     return _draw_fruit
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c():
+    """A shell starts a background job with SIGINT ignored, and the tests of Ctrl-C would then never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -93,7 +93,18 @@ def test_an_address_where_nothing_listens_is_refused_at_once(monkeypatch):
             pass
 
 
-def test_workers_fill_the_cache_that_training_reads(cluster, photos, tmp_path, monkeypatch):
+@pytest.fixture
+def one_thread():
+    """As in a worker. Another number of threads rounds a network's sums differently."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+def test_workers_fill_the_cache_that_training_reads(cluster, photos, tmp_path, monkeypatch, one_thread):
     from transformers import Dinov2Config, Dinov2Model
 
     from sceneparse.cluster import pool
