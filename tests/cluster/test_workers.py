@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import ray
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from sceneparse.cli import main, parse
 from sceneparse.cluster import connect, connection
@@ -95,12 +96,13 @@ def test_an_address_where_nothing_listens_is_refused_at_once(monkeypatch):
 
 @pytest.fixture
 def one_thread():
-    """As in a worker. Another number of threads rounds a network's sums differently."""
+    """As in a worker. Another number of threads rounds sums differently."""
     import torch
 
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    yield
+    with threadpool_limits(1):
+        yield
     torch.set_num_threads(threads)
 
 
