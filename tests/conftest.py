@@ -1,5 +1,6 @@
 import csv
 import json
+import secrets
 import signal
 
 import numpy as np
@@ -51,3 +52,11 @@ def draw_fruit():
 def ctrl_c():
     """A shell starts a background job with SIGINT ignored, and the tests of Ctrl-C would then never end."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ray_token():
+    """Keeps Ray from writing a token in the home folder. A process must keep the first token that it used."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
+        yield

@@ -1,7 +1,4 @@
-import os
-import secrets
 from importlib.util import find_spec
-from unittest import mock
 
 import pytest
 
@@ -10,10 +7,10 @@ collect_ignore_glob = [] if find_spec("ray") else ["test_*.py"]
 
 @pytest.fixture(scope="package")
 def instance():
-    """One private Ray instance of two cores. Its own token keeps Ray from writing one in the home folder."""
+    """One private Ray instance of two cores."""
     from sceneparse.cluster import connect
 
-    with mock.patch.dict(os.environ, RAY_AUTH_TOKEN=secrets.token_hex()), connect(cpus=2):
+    with connect(cpus=2):
         yield
 
 
