@@ -11,6 +11,7 @@ from pycocotools import mask as rle
 
 from sceneparse.data.datasets import captions_only, read_dataset
 from sceneparse.data.masks import decode_segmentation, read_mask, run_lengths
+from sceneparse.scene.drawing import voc_palette
 from sceneparse.scene.objects import Objects
 from sceneparse.scene.vocabulary import Vocabulary
 
@@ -198,6 +199,7 @@ def test_coco_segmentations(tmp_path, form, crowd):
     (sample,) = read_dataset(path, VOC)
     assert sample.captions == ("A cat.",)
     assert read_dataset(path.with_name("captions_val.json"), VOC) == captions_only([sample])
+    assert read_dataset(path, None) == captions_only([sample])
     if crowd:
         assert sample.truth().crowds.labels.tolist() == ["cat"]
         np.testing.assert_array_equal(sample.truth().mask, None if form == "boxes only" else MASK)
@@ -235,6 +237,74 @@ def test_cvat_coco_export_with_photos_not_yet_drawn_on(tmp_path):
         (("b",), False, False),
         (("c",), False, False),
     ]
+
+
+def cvat_xml(*shapes):
+    labels = "".join(f"<label><name>{name}</name></label>" for name in ("cat", "motorcycle", "tree"))
+    image = f'<image id="0" name="a.jpg" width="40" height="20">{"".join(shapes)}</image>'
+    return f"<annotations><meta><task><labels>{labels}</labels></task></meta>{image}</annotations>"
+
+
+def cvat_polygon(label, box, extra=""):
+    points = ";".join(f"{x},{y}" for x, y in np.reshape(corners(*box), (-1, 2)))
+    return f'<polygon label="{label}" points="{points}" {extra}/>'
+
+
+@pytest.mark.parametrize(
+    "cat",
+    [
+        cvat_polygon("cat", CAT) + '<points label="cat" points="1,1"/><tag label="tree"/>',
+        "".join(cvat_polygon("cat", (x, 6, x + 3, 12), 'group_id="1"') for x in (10, 13)),
+        '<mask label="cat" rle="8, 6, 1, 6, 1, 6, 1, 6, 1, 6, 1, 6" left="9" top="5" width="7" height="7"/>',
+    ],
+    ids=["polygon", "group", "brush"],
+)
+def test_cvat_s_own_format(tmp_path, cat):
+    put(tmp_path / "images/a.jpg")
+    put(tmp_path / "annotations.xml", cvat_xml(cat, cvat_polygon("motorcycle", BIKE)))
+    assert_clean(*read_dataset(tmp_path, VOC))
+
+
+def test_cvat_s_turned_shapes_and_errors(tmp_path):
+    def read(content):
+        put(tmp_path / "a.jpg")
+        return read_dataset(put(tmp_path / "annotations.xml", content), VOC)[0].truth()
+
+    mask = read(cvat_xml('<ellipse label="cat" cx="20" cy="10" rx="12" ry="2" rotation="45"/>')).mask
+    assert (mask[16, 26], mask[4, 26]) == (8, 0)
+    boxed = read(cvat_xml('<box label="cat" xtl="10" ytl="8" xbr="20" ybr="12" rotation="90"/>'))
+    np.testing.assert_allclose(boxed.objects.xyxy, [(13, 5, 17, 15)])
+    for content, cause in (
+        ("<annotations><track/></annotations>", "CVAT for images"),
+        (cvat_xml('<mask label="cat" rle="1, 2" left="0" top="0" width="7" height="7"/>'), "does not fit"),
+    ):
+        with pytest.raises(ValueError, match=rf"annotations\.xml: .*{cause}"):
+            read(content)
+
+
+def test_labelme_s_coco_folder_and_a_file_of_nothing_but_crowds(tmp_path):
+    put(tmp_path / "JPEGImages/a.jpg")
+    content = coco(unpacked(MASK == 8), ("JPEGImages/a.jpg",))
+    for entry in content["annotations"]:
+        entry["iscrowd"] = 1
+    put(tmp_path / "annotations.json", content)
+    assert_clean(*read_dataset(tmp_path, VOC))
+
+
+@pytest.mark.parametrize("ending", ["", "PNG"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"class_names.txt": "_background_\nmotorbike\ncat"},
+        {"labelmap.txt": "background:::\nmotorbike:::\ncat:::"},
+    ],
+)
+def test_palette_masks_of_classes_and_objects_without_xml(tmp_path, ending, names):
+    values = palette(np.uint8((MASK > 0).astype(int) + (MASK == 8)), voc_palette())
+    masks = {f"Segmentation{kind}{ending}/a.png": values for kind in ("Class", "Object")}
+    for name, content in {"JPEGImages/a.jpg": None, **masks, **names}.items():
+        put(tmp_path / name, content)
+    assert_clean(*read_dataset(tmp_path, VOC))
 
 
 def shape(label, kind, points, **extra):

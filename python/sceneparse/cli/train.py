@@ -8,9 +8,11 @@ from sceneparse.cli.options import add_network_options, add_ray_option, ray_conn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    sources = {"action": "extend", "nargs": "+", "default": [], "metavar": "PATH"}
-    parser.add_argument("--data", help="a VOC folder, a COCO instances file or a folder of photos", **sources)  # type: ignore[arg-type]
-    parser.add_argument("--captions-only", help="the same, but use only its photos and captions", **sources)  # type: ignore[arg-type]
+    for name, what in (
+        ("--data", "a VOC folder, a COCO instances file or a folder of photos"),
+        ("--captions-only", "the same, but use only its photos and captions"),
+    ):
+        parser.add_argument(name, action="extend", nargs="+", default=[], metavar="PATH", help=what)
     parser.add_argument(
         "--classes", required=True, metavar="voc20|coco80|FILE", help="FILE has one class a line"
     )
@@ -40,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     vocabulary = Vocabulary.load(args.classes)
     samples = [sample for path in args.data for sample in read_dataset(path, vocabulary, args.split)]
     for path in args.captions_only:
-        samples += captions_only(read_dataset(path, vocabulary, args.split))
+        samples += captions_only(read_dataset(path, None, args.split))
     samples = [replace(sample, captions=sample.captions[: args.max_captions]) for sample in samples]
 
     from sceneparse.holistic.sight import NetworkSettings

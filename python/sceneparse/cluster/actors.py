@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import repeat
-from typing import Any
+from typing import Any, Self
 
 import ray
 
@@ -58,3 +58,19 @@ class Actors:
         own = repeat(()) if each is None else zip(each)
         pairs = zip(self._handles, own, strict=False)
         return [handle.call.remote(method, *first, *shared) for handle, first in pairs]
+
+
+class Owner:
+    """Ends its actors when it is closed, when its `with` block is left, or when it is dropped."""
+
+    _actors: Actors
+
+    def close(self) -> None:
+        """Ends the actors."""
+        self._actors.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,9 +1,9 @@
 """Primal-dual learning with the examples, and their messages, spread over actors."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
-from sceneparse.cluster.actors import Actors
+from sceneparse.cluster.actors import Actors, Owner
 from sceneparse.cluster.connection import total
 from sceneparse.graph import Evaluation, Example, Objective
 from sceneparse.graph.arrays import Floats
@@ -24,7 +24,7 @@ class _Shard:
         return self._objective.num_weights
 
 
-class ShardedObjective:
+class ShardedObjective(Owner):
     """Stands in for the examples in `sceneparse.graph.fit`. Weights go out, and gradients come back.
 
     Args:
@@ -60,13 +60,3 @@ class ShardedObjective:
         """The sum of the shards' `Objective.evaluate`."""
         parts = self._actors.call("evaluate", weights, temperature, sweeps, tolerance)
         return Evaluation._make(map(sum, zip(*parts, strict=True)))
-
-    def close(self) -> None:
-        """Ends the actors, as leaving a `with` block or dropping the last reference does."""
-        self._actors.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

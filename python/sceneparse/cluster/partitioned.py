@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sceneparse.cluster.actors import Actors
+from sceneparse.cluster.actors import Actors, Owner
 from sceneparse.cluster.consensus import Boundary, Consensus
 from sceneparse.cluster.part import Local, Part
 from sceneparse.cluster.ragged import Ids
@@ -24,7 +24,7 @@ _COLDEST, _HOTTEST = 1e-9, 1e9
 _MAP_SWEEPS = 100
 
 
-class PartitionedGraph:
+class PartitionedGraph(Owner):
     """A graph that is the sum of parts, each built and solved in its own actor.
 
     Args:
@@ -136,16 +136,6 @@ class PartitionedGraph:
             clock.stop("solved")
         labels = Answers(self._actors.finish("labels"), rows=False)
         return PartitionedMap(*clock.summary(), labels, value, max(bound, value))
-
-    def close(self) -> None:
-        """Ends the actors, as leaving a `with` block or dropping the last reference does."""
-        self._actors.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _find_shared(self) -> list[Ids]:
         """The ids that each part has in common with others. Only a bucket of the rest is here at a time."""

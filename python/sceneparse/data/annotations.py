@@ -10,7 +10,7 @@ import numpy as np
 from sceneparse.data.masks import bounding_box, decode_segmentation
 from sceneparse.data.matching import note
 from sceneparse.data.sample import Sample
-from sceneparse.scene.objects import Flags, Objects, window
+from sceneparse.scene.objects import Flags, Floats, Objects, window
 from sceneparse.scene.truth import VOID, Truth
 from sceneparse.scene.vocabulary import Vocabulary
 
@@ -41,6 +41,12 @@ class Annotation:
 def box_polygon(x0: float, y0: float, x1: float, y1: float) -> list[list[float]]:
     """A box as a COCO polygon."""
     return [[x0, y0, x1, y0, x1, y1, x0, y1]]
+
+
+def ellipse_outline(x: float, y: float, across: float, down: float) -> Floats:
+    """(corners, 2) of the upright ellipse with that centre and those radii."""
+    angles = np.linspace(0, 2 * np.pi, 180, endpoint=False)
+    return np.stack([x + across * np.cos(angles), y + down * np.sin(angles)], 1)
 
 
 def paint(

@@ -14,20 +14,15 @@ from sceneparse.scene.truth import Truth
 from sceneparse.scene.vocabulary import Vocabulary
 
 
-def read_coco(path: Path, content: Any, vocabulary: Vocabulary) -> tuple[list[Sample], Path]:
+def read_coco(path: Path, content: Any, vocabulary: Vocabulary | None) -> tuple[list[Sample], Path]:
     """The photos of the instances file at `path`, which holds `content`, and the folder that they are in."""
     try:
-        categories = content["categories"]
-        values = find_classes(path, [str(entry["name"]) for entry in categories], vocabulary)
-        classes = {str(entry["id"]): value for entry, value in zip(categories, values, strict=True)}
-        drawn = defaultdict(list)
-        for entry in content["annotations"]:
-            if (category := str(entry["category_id"])) not in classes:
-                raise ValueError(f"{path}: an annotation has the unknown category id {category}")
-            drawn[str(entry["image_id"])].append(_annotation(entry, classes[category]))
-        has_masks = any(annotation.parts for own in drawn.values() for annotation in own)
         names = [image["file_name"].replace("\\", "/") for image in content["images"]]
         folder, samples, blank = image_folder(path, names), [], set()
+        if vocabulary is None:
+            return [Sample(folder / name) for name in names], folder
+        drawn = _drawn(path, content, vocabulary)
+        has_masks = any(annotation.parts for own in drawn.values() for annotation in own)
         for name, image in zip(names, content["images"], strict=True):
             own = [annotation for annotation in drawn[str(image["id"])] if annotation.value]
             has_mask = has_masks and all(annotation.parts for annotation in own)
@@ -49,11 +44,28 @@ def read_coco(path: Path, content: Any, vocabulary: Vocabulary) -> tuple[list[Sa
     return unlabel_blanks(path, samples, blank), folder
 
 
-def _annotation(entry: Any, value: int) -> Annotation:
+def _drawn(path: Path, content: Any, vocabulary: Vocabulary) -> dict[str, list[Annotation]]:
+    """The annotations of each image id."""
+    categories = content["categories"]
+    values = find_classes(path, [str(entry["name"]) for entry in categories], vocabulary)
+    classes = {str(entry["id"]): value for entry, value in zip(categories, values, strict=True)}
+    drawn = defaultdict(list)
+    # CVAT marks every brushed mask as a crowd.
+    has_crowds = not all(entry.get("iscrowd") for entry in content["annotations"])
+    for entry in content["annotations"]:
+        if (category := str(entry["category_id"])) not in classes:
+            raise ValueError(f"{path}: an annotation has the unknown category id {category}")
+        drawn[str(entry["image_id"])].append(_annotation(entry, classes[category], has_crowds))
+    return drawn
+
+
+def _annotation(entry: Any, value: int, has_crowds: bool) -> Annotation:
     segmentation, box = entry.get("segmentation"), None
     if bbox := (entry.get("bbox") if segmentation else entry["bbox"]):
         box = (bbox[0], bbox[1], bbox[0] + bbox[2], bbox[1] + bbox[3])
-    return Annotation(value, box, (segmentation,) if segmentation else (), bool(entry.get("iscrowd")))
+    return Annotation(
+        value, box, (segmentation,) if segmentation else (), has_crowds and bool(entry.get("iscrowd"))
+    )
 
 
 def image_folder(path: Path, names: Sequence[str]) -> Path:

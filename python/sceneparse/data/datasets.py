@@ -10,6 +10,7 @@ import numpy as np
 
 from sceneparse.data.captions import read_captions, read_sidecar
 from sceneparse.data.coco import coco_scene_type, image_folder, read_coco
+from sceneparse.data.cvat import cvat_as_coco
 from sceneparse.data.files import is_ours, read_json
 from sceneparse.data.images import find_images, find_images_and_masks, image_shape
 from sceneparse.data.labelme import read_labelme
@@ -25,13 +26,16 @@ _COCO_FILES = (
     "instances*.json",
     "_annotations.coco.json",
     "*/_annotations.coco.json",
+    "annotations.xml",
 )
+_MAYBE_COCO_FILES = ("annotations.json", "labels.json", "result.json")
+"""What LabelMe's converter, FiftyOne and Label Studio call theirs."""
 _SPLITS = {"trainval": ("train", "val", "valid"), "val": ("val", "valid")}
 
 
 def read_dataset(
     source: str | os.PathLike[str],
-    vocabulary: Vocabulary,
+    vocabulary: Vocabulary | None,
     split: str | None = None,
     *,
     default_split: str = "trainval",
@@ -39,6 +43,7 @@ def read_dataset(
     """The photos of a folder, a COCO instances file or a captions file, as docs/data.md describes them.
 
     Args:
+        vocabulary: the classes of its annotations; with None, only the photos and captions are read.
         split: which part of a data set that has parts to take, or "all".
         default_split: the part to take when `split` is None.
     """
@@ -69,10 +74,12 @@ def captions_only(samples: list[Sample]) -> list[Sample]:
     ]
 
 
-def _read_file(path: Path, vocabulary: Vocabulary, *, whole_folder: bool = False) -> list[Sample]:
-    content = (
-        read_json(path) if path.suffix.lower() == ".json" and "caption" not in path.name.lower() else None
-    )
+def _read_file(path: Path, vocabulary: Vocabulary | None, *, whole_folder: bool = False) -> list[Sample]:
+    content = None
+    if path.suffix.lower() == ".xml":
+        content = cvat_as_coco(path)
+    elif path.suffix.lower() == ".json" and "caption" not in path.name.lower():
+        content = read_json(path)
     if isinstance(content, dict) and ("categories" in content or path.name.startswith("instances")):
         samples, root = read_coco(path, content, vocabulary)
         samples = [replace(sample, image=absolute(sample.image)) for sample in samples]
@@ -92,10 +99,14 @@ def _read_file(path: Path, vocabulary: Vocabulary, *, whole_folder: bool = False
     return [sample for sample in _captioned(samples, root, named=path) if sample.captions]
 
 
-def _read_folder(folder: Path, vocabulary: Vocabulary, split: str | None, default_split: str) -> list[Sample]:
-    if any((folder / part).is_dir() for part in ("JPEGImages", "SegmentationClass")):
+def _read_folder(
+    folder: Path, vocabulary: Vocabulary | None, split: str | None, default_split: str
+) -> list[Sample]:
+    files = [path for pattern in _COCO_FILES for path in sorted(folder.glob(pattern))]
+    files = files or [folder / name for name in _MAYBE_COCO_FILES if _is_coco(folder / name)]
+    if any((folder / part).is_dir() for part in ("SegmentationClass", *(() if files else ("JPEGImages",)))):
         samples, root = read_voc(folder, vocabulary, split, default_split)
-    elif files := [path for pattern in _COCO_FILES for path in sorted(folder.glob(pattern))]:
+    elif files:
         if len(files) == 1:
             return _read_file(files[0], vocabulary, whole_folder=True)
         parts = [
@@ -124,6 +135,10 @@ def _read_folder(folder: Path, vocabulary: Vocabulary, split: str | None, defaul
     return _captioned(samples, root, [folder], sentences=folder / "sentence")
 
 
+def _is_coco(path: Path) -> bool:
+    return path.is_file() and isinstance(content := read_json(path), dict) and "categories" in content
+
+
 def _in_split(folder: Path, parts: Sequence[str], split: str) -> list[bool]:
     """Which of the parts, named as in `train` or `valid`, belong to a split."""
     chosen = [split in ("all", part) or part in _SPLITS.get(split, ()) for part in parts]
@@ -134,7 +149,7 @@ def _in_split(folder: Path, parts: Sequence[str], split: str) -> list[bool]:
     return chosen
 
 
-def _read_photos(folder: Path, vocabulary: Vocabulary) -> list[Sample]:
+def _read_photos(folder: Path, vocabulary: Vocabulary | None) -> list[Sample]:
     """The photos of a folder, each with its LabelMe, YOLO or VOC file and its mask, if it has them."""
     if inner := next(
         (path.parent for path in folder.glob("[!.]*/SegmentationClass") if not is_ours(path.parent)), None
@@ -143,6 +158,8 @@ def _read_photos(folder: Path, vocabulary: Vocabulary) -> list[Sample]:
             f"{inner}: a VOC data set within a folder of photos; move it out, and give it as --data"
         )
     masks = find_images_and_masks(folder)
+    if vocabulary is None:
+        return list(map(Sample, masks))
     boxed = {sample.image: sample for sample in read_yolo(folder, list(masks), vocabulary)}
     legend, samples = read_legend(folder, vocabulary, voc=False), []
     for image, mask in masks.items():

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from pycocotools import mask as rle
 
-from sceneparse.data.annotations import Annotation, box_polygon, class_value, paint
+from sceneparse.data.annotations import Annotation, box_polygon, class_value, ellipse_outline, paint
 from sceneparse.data.files import read_json
 from sceneparse.data.images import check_shape, image_shape
 from sceneparse.data.sample import Sample
@@ -73,9 +73,8 @@ def _segmentation(item: Any, shape: tuple[int, int]) -> Any:
     if kind == "rectangle":
         return box_polygon(*points.min(0), *points.max(0))
     if kind == "circle":
-        angles = np.linspace(0, 2 * np.pi, 180, endpoint=False)
-        ring = np.linalg.norm(points[1] - points[0]) * np.stack([np.cos(angles), np.sin(angles)], 1)
-        return [(points[0] + ring).ravel().tolist()]
+        radius = float(np.linalg.norm(points[1] - points[0]))
+        return [ellipse_outline(points[0, 0], points[0, 1], radius, radius).ravel().tolist()]
     if kind == "mask":
         patch = Image.open(io.BytesIO(base64.b64decode(item["mask"])), formats=["PNG"]).convert("L")
         page = Image.new("L", shape[::-1])

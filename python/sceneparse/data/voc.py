@@ -15,11 +15,12 @@ from sceneparse.data.images import find_images, image_shape
 from sceneparse.data.masks import read_codes, read_mask, voc_colours
 from sceneparse.data.matching import note
 from sceneparse.data.sample import Sample
-from sceneparse.scene.drawing import Colour
+from sceneparse.scene.drawing import Colour, voc_palette
 from sceneparse.scene.objects import Objects, Pixels, window
 from sceneparse.scene.truth import VOID, Truth
 from sceneparse.scene.vocabulary import Vocabulary
 
+# Older versions of LabelMe add "PNG" to the name of a folder of masks.
 _PARTS = (("SegmentationClass", ".png"), ("Annotations", ".xml"), ("SegmentationObject", ".png"))
 
 
@@ -60,7 +61,10 @@ def read_legend(folder: Path, vocabulary: Vocabulary, *, voc: bool) -> Legend:
         try:
             rows = [line.rsplit(":", 3)[:2] for line in lines]
             names = tuple(name for name, _ in rows)
-            shades = [tuple(map(int, shade.split(","))) for _, shade in rows]
+            shades = [
+                tuple(map(int, shade.split(",") if shade else voc_palette()[value % VOID]))
+                for value, (_, shade) in enumerate(rows)
+            ]
             colours = {(red, green, blue): value for value, (red, green, blue) in enumerate(shades)}
         except ValueError:
             raise ValueError(f"{path}: each line must be `name:R,G,B::`") from None
@@ -77,7 +81,7 @@ def read_legend(folder: Path, vocabulary: Vocabulary, *, voc: bool) -> Legend:
 
 
 def read_voc(
-    folder: Path, vocabulary: Vocabulary, split: str | None, default_split: str
+    folder: Path, vocabulary: Vocabulary | None, split: str | None, default_split: str
 ) -> tuple[list[Sample], Path]:
     """The photos with the masks and boxes that each has, and the folder that they are in.
 
@@ -93,17 +97,24 @@ def read_voc(
     }
     if not images:
         raise ValueError(f"{folder}: no photos found; put them in {folder / 'JPEGImages'}")
+    stems = _listed(folder, split, default_split) or list(images)
+    if missing := [stem for stem in stems if stem not in images]:
+        raise ValueError(f"{photos}: the listed photo {missing[0]} is missing")
+    if vocabulary is None:
+        return [Sample(images[stem]) for stem in stems], photos
     masks, boxes, instances = (
-        {_stem(path, folder / part): path for path in walk(folder / part) if path.suffix.lower() == suffix}
-        if (folder / part).is_dir()
-        else {}
+        {
+            _stem(path, place): path
+            for place in (folder / part, folder / f"{part}PNG")
+            if place.is_dir()
+            for path in walk(place)
+            if path.suffix.lower() == suffix
+        }
         for part, suffix in _PARTS
     )
     note([stem for stem in masks if stem not in images], f"{folder}: masks that match no photo")
     legend, samples, blank = read_legend(folder, vocabulary, voc=True), [], set()
-    for stem in _listed(folder, split, default_split) or images:
-        if stem not in images:
-            raise ValueError(f"{photos}: the listed photo {stem} is missing")
+    for stem in stems:
         image, mask, xml, instance = images[stem], masks.get(stem), boxes.get(stem), instances.get(stem)
         if legend.declared:  # An annotation tool wrote this, with a file for each photo, drawn on or not.
             painted = mask is not None and legend.class_mask(mask, image_shape(image)).any()
@@ -167,7 +178,7 @@ def _truth(
 
 def _instances(path: Path, mask: Pixels, names: tuple[str, ...]) -> Objects:
     """The objects of an instance mask, each with the class that most of its pixels have."""
-    codes = read_codes(path, (len(mask), len(mask[0])))[0] & 0xFFFFFF
+    codes = read_codes(path, (len(mask), len(mask[0])))[0].astype(np.int32) & 0xFFFFFF
     used = np.unique(codes[(mask != 0) & (mask != VOID)])
     numbers = np.where(np.isin(codes, used) & (codes > 0), np.searchsorted(used, codes) + 1, 0)
     boxes, labels, crops = [], [], []
