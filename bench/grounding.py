@@ -40,7 +40,7 @@ photos = []
 for trial in trials(parser, samples):
     tally = np.zeros(3)
     for label in labels[trial.sample.image.stem]:
-        scene = parser.discuss(trial.image, trial.evidence, parser.read(captions[label["caption_id"]])).scene
+        scene = parser.discuss(trial.image, trial.sight, parser.read(captions[label["caption_id"]])).scene
         x, y, width, height = boxes[label["annotation_id"]]
         answer = np.array([[x, y, x + width, y + height]])
         same = [

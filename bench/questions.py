@@ -55,7 +55,7 @@ counts, seconds = {name: [] for name in policies}, []
 for trial in trials(parser, read_dataset(args.data, parser.vocabulary)):
     for name, choose in policies.items():
         dialogue = parser.discuss(
-            trial.image, trial.evidence, Description() if args.no_captions else trial.description
+            trial.image, trial.sight, Description() if args.no_captions else trial.description
         )
         steps = [overlap_counts(dialogue.scene.mask, trial.truth.mask, len(names))]
         for _ in range(5):

@@ -34,9 +34,9 @@ for trial in trials(parser, read_dataset(args.data, vocabulary)):
         0,
     )
     for counts, description in ((silent, Description()), (misled, wrong)):
-        scene = parser.discuss(trial.image, trial.evidence, description).scene
+        scene = parser.discuss(trial.image, trial.sight, description).scene
         counts.append(overlap_counts(scene.mask, trial.truth.mask, len(vocabulary)))
-    honest = parser.discuss(trial.image, trial.evidence, trial.description).scene
+    honest = parser.discuss(trial.image, trial.sight, trial.description).scene
     doubts = {m.label: m.doubt for m in (*honest.mentions, *scene.mentions) if not m.negated}
     found = trial.evidence.candidates
     for label, doubt in doubts.items():

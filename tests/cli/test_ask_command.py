@@ -19,3 +19,14 @@ def test_a_correction_is_saved_and_survives_parse_without_touching_other_files(t
     assert main(["parse", *settings]) == 0
     assert json.loads((tmp_path / "cat.jpg.json").read_text())["presence"]["cat"] == 0
     assert (tmp_path / "cat.json").read_text() == '{"shapes": []}'
+
+
+def test_answers_outlast_a_second_ask_and_a_parse_with_other_settings(tmp_path, monkeypatch):
+    Image.fromarray(data.chelsea()).save(tmp_path / "cat.jpg")
+    settings = f"{tmp_path}/cat.jpg --out {tmp_path}/out --backbone-size 112 --detector-size 128".split()
+    for replies in ("There is no cat.\nq\n", "There is a dog.\nq\n"):
+        monkeypatch.setattr("sys.stdin", io.StringIO(replies))
+        assert main(["ask", *settings]) == 0
+    assert main(["parse", *settings, "--caption", "A cat.", "--force"]) == 0
+    result = json.loads((tmp_path / "out/cat.json").read_text())
+    assert (result["captions"], result["presence"]["cat"], result["presence"]["dog"]) == (["A cat."], 0, 1)

@@ -36,7 +36,7 @@ class ColourParser:
     def look(self, pixels):
         return (pixels > 127).transpose(2, 0, 1)
 
-    def interpret(self, pixels, sight, description):
+    def interpret(self, pixels, sight, description, answers=()):
         names, mask = self.vocabulary.names, np.zeros(pixels.shape[:2], np.uint8)
         boxes = np.array([bounding_box(part) for part in sight])
         crops = [part[window(box, mask.shape)] for part, box in zip(sight, boxes, strict=True)]
@@ -54,6 +54,5 @@ class ColourParser:
             for word in re.finditer("cat|motorbike|dog|horse", caption)
         ]
         objects = Objects(boxes, list(SCORES), list(SCORES.values()), crops)
-        return Scene(
-            names, mask, objects, SCORES, {"home": 1.0}, description.captions, tuple(mentions), photo=pixels
-        )
+        said = (description.captions, tuple(mentions))
+        return Scene(names, mask, objects, SCORES, {"home": 1.0}, *said, photo=pixels, answers=tuple(answers))

@@ -65,6 +65,29 @@ def test_a_rerun_redoes_just_what_changed(parser, photos, results):
             assert contents(results) == whole
 
 
+def test_answers_stay_with_their_photo_even_if_a_rerun_breaks_off(parser, photos, results, monkeypatch):
+    content = json.loads((results / "a.json").read_bytes())
+    content["answers"] = [{"kind": "count", "label": "cat", "value": 2, "region": None}]
+    (results / "a.json").write_text(json.dumps(content))
+    parser.fingerprint, move = "retrained", Path.replace
+
+    def break_off(path, target):
+        if target.name == "a.mask.png":
+            raise KeyboardInterrupt
+        return move(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", break_off)
+        with pytest.raises(KeyboardInterrupt):
+            run(parser, [photos], results)
+    assert results / "a.json" not in dict(find_results(results))
+    run(parser, [photos], results)
+    assert [answer.value for answer in read_scene(results / "a.json").answers] == [2]
+    shutil.copy(photos / "sub é/c d.png", photos / "a.png")
+    run(parser, [photos], results)
+    assert read_scene(results / "a.json").answers == ()
+
+
 def test_moved_photos_are_not_parsed_again(parser, photos, results):
     moved = photos.rename(photos.with_name("moved"))
     assert redone(run(parser, [moved], results)) == []

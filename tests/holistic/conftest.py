@@ -34,18 +34,21 @@ class Stage:
             self.found.append((box, label, chance))
         return self
 
-    def evidence(self):
+    def sight(self):
         regions = find_regions(self.image, np.sqrt(self.scores))
         found = Objects(*zip(*self.found, strict=True))
-        return self.model.heads.evidence(Sight((HEIGHT, WIDTH), self.scores, regions, found, self.scores))
+        return Sight((HEIGHT, WIDTH), self.scores, regions, found, self.scores)
+
+    def evidence(self):
+        return self.model.heads.evidence(self.sight())
 
     def cues(self, *captions):
         parser = Parser(self.model)
         return parser.cues(self.evidence(), parser.read(captions))
 
-    def dialogue(self, *captions, **settings):
+    def dialogue(self, *captions, answers=(), **settings):
         parser = Parser(self.model, **settings)
-        return parser.discuss(self.image, self.evidence(), parser.read(captions))
+        return parser.discuss(self.image, self.sight(), parser.read(captions), answers)
 
     def parse(self, *captions, **settings):
         return self.dialogue(*captions, **settings).scene

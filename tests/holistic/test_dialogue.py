@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from sceneparse import read_scene, write_scene
 from sceneparse.holistic.questions import Question
+from sceneparse.scene.objects import nearest
+from sceneparse.scene.scene import Answer
 
 LEFT, MIDDLE, RIGHT = (20, 100, 120, 240), (150, 100, 250, 240), (280, 100, 380, 240)
 
@@ -39,6 +44,57 @@ def test_a_region_is_where_its_class_is_in_doubt(stage):
     assert (scene.mask[dialogue.region(question)] == scene.classes.index("sofa")).mean() > 0.9
 
 
+def region_of(dialogue, box, label):
+    x0, y0, x1, y1 = box
+    inside = np.zeros(dialogue.scene.mask.shape, bool)
+    inside[y0:y1, x0:x1] = True
+    segments = nearest(dialogue._segments, inside.shape)
+    shares = np.bincount(segments[inside], minlength=segments.max() + 1) / np.bincount(segments.ravel())
+    return Question("region", label, tuple(np.flatnonzero(shares > 0.5).tolist()))
+
+
+def test_an_answer_carries_to_what_looks_alike_and_not_to_what_differs(stage):
+    dialogue = stage.put(LEFT, sofa=0.3).put(MIDDLE, sofa=0.02, cat=0.95).put(RIGHT, sofa=0.3).dialogue()
+    assert "sofa" not in dialogue.scene.counts
+    scene = dialogue.tell(region_of(dialogue, LEFT, "sofa"), True)
+    assert [scene.classes[index] for index in scene.mask[170, [70, 200, 330, 10]]] == [
+        "sofa",
+        "cat",
+        "sofa",
+        "background",
+    ]
+
+
+def test_a_region_s_answer_acts_on_the_box_over_it_and_can_be_taken_back(stage):
+    dialogue = stage.put(LEFT, dog=0.9).dialogue()
+    question = region_of(dialogue, LEFT, "dog")
+    assert dialogue.scene.counts == {"dog": 1}
+    for answer in (False, True):
+        scene = dialogue.tell(question, answer)
+        assert (scene.counts.get("dog", 0), scene.mask[170, 70] > 0) == (answer, answer)
+
+
+def test_a_class_with_no_detector_is_found_once_it_is_said_to_be_there(stage):
+    stage.put(LEFT, sofa=0.1).found.clear()
+    stage.model = replace(stage.model, heads=replace(stage.model.heads, detectable=()))
+    dialogue = stage.dialogue()
+    assert not dialogue.scene.mask.any()
+    mask = dialogue.correct("There is a sofa.").mask
+    assert (mask[170, 70] > 0, mask[170, 330] > 0) == (True, False)
+
+
+def test_stored_answers_give_the_same_scene_and_the_same_next_question(stage, tmp_path):
+    dialogue = stage.put(LEFT, cow=0.5, horse=0.3).put(RIGHT, sheep=0.4).put(MIDDLE, dog=0.5).dialogue()
+    dialogue.tell(region_of(dialogue, LEFT, "horse"), True)
+    write_scene(dialogue.correct("There is one sheep."), tmp_path / "a")
+    foreign = Answer("presence", "yeti", 1)
+    again = stage.dialogue(answers=[*read_scene(tmp_path / "a.json").answers, foreign])
+    np.testing.assert_array_equal(again.scene.mask, dialogue.scene.mask)
+    assert again.scene.presence == dialogue.scene.presence
+    assert again.ask() == dialogue.ask()
+    assert [answer.label for answer in again.scene.answers] == ["horse", "sheep", "yeti"]
+
+
 def test_a_denial_overrules_vision_and_the_caption_and_can_be_taken_back(stage):
     dialogue = stage.put(LEFT, dog=0.99).dialogue("A dog.")
     scene = dialogue.correct("There is no dog.")
@@ -60,9 +116,9 @@ def test_a_stated_count_is_met(stage):
 
 def test_an_update_starts_warm(stage):
     dialogue = stage.put(LEFT, dog=0.6, cat=0.3).dialogue()
-    cold = dialogue._beliefs.run.iterations
+    cold = dialogue._posterior.beliefs.run.iterations
     dialogue.correct("There is no bus.")
-    assert dialogue._beliefs.run.iterations < cold
+    assert dialogue._posterior.beliefs.run.iterations < cold
 
 
 @pytest.mark.parametrize(
@@ -81,6 +137,7 @@ def test_bad_answers_are_refused_and_change_nothing(stage):
         (lambda: dialogue.tell(Question("presence", "dog"), "no"), "True or False"),
         (lambda: dialogue.tell(Question("count", "dog"), -1), "a number"),
         (lambda: dialogue.tell(Question("presence", "yeti"), True), "unknown class"),
+        (lambda: dialogue.tell(Question("region", "dog"), True), "no segment"),
     ):
         with pytest.raises(ValueError, match=message):
             act()

@@ -5,6 +5,8 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
+from safetensors.numpy import save_file
 from skimage import data
 
 import sceneparse as sp
@@ -58,6 +60,25 @@ def test_a_saved_model_is_the_same_model(parser, tmp_path):
     assert sp.Parser.load(tmp_path / "copy").fingerprint == parser.fingerprint != sp.Parser.load().fingerprint
     with pytest.raises(ValueError, match="never overwritten"):
         parser.model.save(tmp_path / "copy")
+
+
+def test_a_version_1_model_opens_and_scores_each_patch_alone(parser, tmp_path):
+    settings, arrays = parser.model.contents()
+    added = (
+        "/reach",
+        "/area",
+        *(f"segments from text: {name}" for name in ("mentioned", "faint", "silence")),
+    )
+    old = {name: array for name, array in arrays.items() if not name.endswith(added)}
+    save_file(old | {"support/weights": old["support/weights"][:3]}, tmp_path / "weights.safetensors")
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 1, "kind": "holistic", **settings}))
+    opened = sp.Parser.load(tmp_path)
+    dialogue = opened.dialogue(data.chelsea(), "A cat.")
+    assert dialogue.scene.counts == {"cat": 1}
+    assert all(np.isfinite(question.worth) for question in dialogue.questions())
+    head, features = opened.model.heads.class_head, np.random.default_rng(0).normal(size=(4, 5, 768))
+    alone = head(torch.tensor(features).float()).softmax(-1)
+    np.testing.assert_allclose(head.scores(features), alone, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 import sceneparse as sp
 from sceneparse.cli import main
 from sceneparse.data.datasets import captions_only, read_dataset
+from sceneparse.holistic.painting import prior_weights
 from sceneparse.holistic.sight import NetworkSettings
 from sceneparse.holistic.training import run
 from sceneparse.holistic.training.pseudo_labels import omission_rates
@@ -50,7 +51,7 @@ def test_a_few_masks_and_captions_teach_new_classes_and_an_interrupted_run_resum
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(run, "learn_weights", interrupt)
+        patch.setattr(run, "summarise", interrupt)
         with pytest.raises(KeyboardInterrupt):
             run.train(samples, FRUIT, tmp_path / "resumed", OPTIONS)
     assert not (tmp_path / "resumed").exists()
@@ -58,6 +59,22 @@ def test_a_few_masks_and_captions_teach_new_classes_and_an_interrupted_run_resum
     monkeypatch.setattr("sceneparse.vision.backbone.Backbone.__call__", interrupt)
     run.train(samples, FRUIT, tmp_path / "resumed", OPTIONS)
     assert sp.Parser.load(tmp_path / "resumed").fingerprint == sp.Parser.load(tmp_path / "whole").fingerprint
+
+
+def test_weights_are_learned_from_a_fair_sample_and_not_from_a_chosen_few(folders, tmp_path, monkeypatch):
+    monkeypatch.setattr("sceneparse.holistic.training.cases._FEWEST", 6)
+    samples, priors = read_dataset(folders[0], FRUIT), prior_weights(len(FRUIT))
+    for count, learned in ((30, False), (10, True)):
+        model = run.train(samples[:count], FRUIT, tmp_path / str(count), OPTIONS)
+        assert any((model.weights[name] != priors[name]).any() for name in priors) == learned
+        assert mean_iou(model, folders[1]) > 0.75
+
+
+def test_captions_only_ignores_labels_of_other_classes(folders, tmp_path, capsys):
+    (tmp_path / "plums.txt").write_text("plum\n")
+    train = f"train --captions-only {folders[0]} --classes {tmp_path}/plums.txt --out {tmp_path}/m"
+    assert main([*train.split(), "--detector", "none", "--backbone-size", "140", "--rounds", "0"]) == 0
+    assert "30 photos: 0 with masks" in capsys.readouterr().out
 
 
 def test_captions_alone_find_the_classes(folders, tmp_path):

@@ -50,7 +50,8 @@ def run(args: argparse.Namespace) -> int:
     if job.fault:
         raise ValueError(job.fault)
     parser, stem = load_parser(args), job.stem
-    dialogue, source = parser.dialogue(job.image, job.captions), job.source(parser.fingerprint)
+    source = job.source(parser.fingerprint)
+    dialogue = parser.dialogue(job.image, job.captions, answers=job.answers(source))
     # With its source recorded, the mended result counts as up to date, and a later `parse` leaves it alone.
     if not job.reuse(source):
         write_scene(dialogue.scene, stem, source)
@@ -68,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
             reply = input(f"\n{dialogue.scene}\n{prompt} ").strip()
         except EOFError:
             break
-        if reply.lower() in ("q", "quit") or not (question or reply.lower() not in ("", "n", "no")):
+        if reply.lower() in ("q", "quit") or (question is None and reply.lower() in ("", "n", "no")):
             break
         try:
             _take(dialogue, question, reply)

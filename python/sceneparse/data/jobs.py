@@ -12,7 +12,14 @@ from sceneparse.data.captions import read_sidecar
 from sceneparse.data.files import read_json, write_json
 from sceneparse.data.images import find_images_and_masks
 from sceneparse.data.matching import absolute, caption_files, match_captions, note
-from sceneparse.data.results import FORMAT_VERSION, file_digest, result_files
+from sceneparse.data.results import (
+    FORMAT_VERSION,
+    answers_from_json,
+    file_digest,
+    naming_result,
+    result_files,
+)
+from sceneparse.scene.scene import Answer
 
 _REMEMBERED_CHOICES = 4
 """How many of a photo's possible names are searched for a result from an earlier run."""
@@ -53,6 +60,17 @@ class Job:
         if content["source"] != source:
             write_json(json_file, {**content, "source": source})
         return True
+
+    def answers(self, source: dict[str, str]) -> tuple[Answer, ...]:
+        """What a person said about this photo in its earlier result. A new result must not lose that."""
+        json_file = result_files(self.stem)[2]
+        try:
+            content = read_json(json_file)
+            same_photo = content["source"]["sha256"] == source["sha256"]
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return ()
+        with naming_result(json_file):
+            return answers_from_json(content) if same_photo else ()
 
 
 def _is_whole(png: Path) -> bool:

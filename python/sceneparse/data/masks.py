@@ -93,6 +93,12 @@ def run_lengths(objects: Objects, row: int, shape: tuple[int, ...]) -> dict[str,
     return {"size": list(shape[:2]), "counts": packed["counts"].decode("ascii")}
 
 
+def encode_pixels(pixels: Flags) -> dict[str, Any]:
+    """A mask as COCO's compressed run lengths."""
+    whole = Objects([(0, 0, *pixels.shape[::-1])], [""], crops=[pixels])
+    return run_lengths(whole, 0, pixels.shape)
+
+
 def decode_segmentation(segmentation: Any, shape: tuple[int, int]) -> Flags:
     """The pixels of COCO polygons or of either form of run lengths. Parts with no area add nothing."""
     if isinstance(segmentation, list):

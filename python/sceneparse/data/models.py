@@ -13,7 +13,7 @@ from sceneparse.data.cache import Arrays
 from sceneparse.data.files import read_json, write_json
 from sceneparse.scene.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parents[1] / "models"
 
 ModelSource = str | os.PathLike[str]

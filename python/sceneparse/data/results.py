@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from sceneparse.data.files import json_bytes, read_json, replacing, walk
-from sceneparse.data.masks import decode_segmentation, mask_png, read_mask, run_lengths
+from sceneparse.data.files import json_bytes, read_json, replacing, walk, write_json
+from sceneparse.data.masks import decode_segmentation, encode_pixels, mask_png, read_mask, run_lengths
 from sceneparse.scene.description import Relation
 from sceneparse.scene.objects import Objects, window
-from sceneparse.scene.scene import GroundedMention, Scene
+from sceneparse.scene.scene import Answer, GroundedMention, Scene
 
 FORMAT_VERSION = 1
 
@@ -51,24 +51,32 @@ def scene_to_json(scene: Scene) -> dict[str, Any]:
             {**item._asdict(), "mask": run_lengths(scene.objects, row, shape)}
             for row, item in enumerate(scene.objects)
         ],
+        "answers": [
+            {**vars(answer), "region": None if answer.region is None else encode_pixels(answer.region)}
+            for answer in scene.answers
+        ],
     }
 
 
 def write_scene(scene: Scene, stem: str | os.PathLike[str], source: dict[str, str] | None = None) -> None:
-    """Writes a scene's three files. A result that has its JSON file is whole.
+    """Writes a scene's three files. A result whose JSON file has a `format_version` is whole.
 
     Args:
         source: the photo's `path` and `sha256` and the `model`'s fingerprint, as `sceneparse parse` records.
     """
     mask_file, overlay_file, json_file = result_files(Path(stem))
+    content = {**scene_to_json(scene), "source": source}
     # All three are written before any is moved, innermost first, so a full disk leaves the old result.
     with replacing(json_file) as new_json:
-        new_json.write_bytes(json_bytes({**scene_to_json(scene), "source": source}))
+        new_json.write_bytes(json_bytes(content))
         with replacing(mask_file) as new_mask:
             new_mask.write_bytes(mask_png(scene.mask))
             with replacing(overlay_file) as new_overlay:
                 scene.overlay().save(new_overlay, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
-                json_file.unlink(missing_ok=True)
+                if scene.answers:  # They cannot be made again, so they stay on disk throughout.
+                    write_json(json_file, {key: content[key] for key in ("source", "answers")})
+                else:
+                    json_file.unlink(missing_ok=True)
 
 
 def find_results(folder: Path) -> Iterator[tuple[Path, Any]]:
@@ -112,6 +120,19 @@ def objects_from_json(items: list[Any], shape: tuple[int, int]) -> Objects:
     return Objects(boxes, [item["label"] for item in items], [item["score"] for item in items], crops)
 
 
+def answers_from_json(content: Any) -> tuple[Answer, ...]:
+    """A result's `answers`."""
+    return tuple(
+        Answer(
+            item["kind"],
+            item["label"],
+            int(item["value"]),
+            item["region"] and decode_segmentation(item["region"], tuple(item["region"]["size"])),
+        )
+        for item in content.get("answers", ())
+    )
+
+
 def read_scene(path: str | os.PathLike[str]) -> Scene:
     """Reads a scene from its JSON file and the mask beside it."""
     content = read_json(path)
@@ -131,4 +152,5 @@ def read_scene(path: str | os.PathLike[str]) -> Scene:
             ),
             tuple(Relation(**relation) for relation in content["relations"]),
             tuple(map(tuple, content["unmentioned"])),
+            answers=answers_from_json(content),
         )

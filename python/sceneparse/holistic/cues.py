@@ -27,10 +27,12 @@ class Statistics:
 
     Attributes:
         frequency: the share of photos that show the class.
+        area: the mean share of a photo that it covers.
         omission: the chance that a pixel of the class is in a photo whose captions leave the class out.
     """
 
     frequency: Floats
+    area: Floats
     omission: Floats
 
 
@@ -78,7 +80,7 @@ class Classifiers:
 
     Attributes:
         presence: is a class present, by vision alone?
-        support: turns that into log-odds for a mentioned class: slope, offset, change of slope with blur.
+        support: the weights of `support_features`: is a mentioned class present?
         rescorer: is a box right?
         prepositions: for each preposition, are both boxes of a pair right?
     """
@@ -96,7 +98,7 @@ class Classifiers:
         """Classifiers that pass vision's own scores through, and know no scene types."""
         plain = PolynomialSvm.unfitted()
         prepositions = dict.fromkeys(PREPOSITIONS, plain)
-        support = np.array([1.0, 2.0, -0.3])
+        support = np.array([1.0, 2.0, -0.3, 3.0, 0.0])
         return cls(
             vocabulary, plain, support, plain, prepositions, SceneTypes.fit((), [], vocabulary), statistics
         )
@@ -128,7 +130,6 @@ class Classifiers:
         possible = claims.mentioned | (least > 0) | (evidence.segment_scores.max(0) > _FAINTEST_LABEL)
         possible[[0, *evidence.classes[boxes]]] = True
         seen = self.presence(features.presence_features(evidence))
-        slope, offset, blurred_slope = self.support
         return Cues(
             evidence,
             claims,
@@ -139,6 +140,6 @@ class Classifiers:
             self.rescorer(features.box_features(evidence, boxes, box_claims)),
             relation_margins,
             seen,
-            expit(-((slope + blurred_slope * evidence.blur) * seen + offset)),
+            expit(-features.support_features(evidence, seen) @ self.support),
             self.scene_types.margins(description, self.vocabulary) if description.captions else None,
         )

@@ -38,10 +38,9 @@ class Heads:
         """Scores the photo, and gives each candidate box a shape."""
         scores = self.class_head.scores(sight.features) if sight.scores is None else sight.scores
         boxes, classes, chances = self._detections(sight)
-        covered = [0, *classes, *(self.detectable if sight.detections is not None else ())]
-        blob_boxes, blob_classes, blob_chances = propose(
-            scores, np.setdiff1d(range(scores.shape[2]), covered)
-        )
+        sought = np.zeros(len(self.vocabulary), dtype=np.bool_)
+        sought[[*classes, *(self.detectable if sight.detections is not None else ())]] = True
+        blob_boxes, blob_classes, blob_chances = propose(scores, np.flatnonzero(~sought)[1:])
         detected = np.arange(len(classes) + len(blob_classes)) < len(classes)
         boxes = np.vstack([boxes, box_on_grid(blob_boxes, scores.shape, sight.shape)])
         classes, chances = np.append(classes, blob_classes), np.append(chances, blob_chances)
@@ -62,6 +61,7 @@ class Heads:
             Objects(boxes, np.array(self.vocabulary.names)[classes], chances),
             classes,
             detected,
+            sought,
             shapes,
             _coverage(segments, box_on_grid(boxes, sight.shape, segments.shape), shapes),
         )

@@ -28,15 +28,26 @@ def choose_candidates(evidence: Evidence, cardinality: Floats, cap: int | None) 
     return order[wanted & (rank < (cap or len(order)))]
 
 
+def _best_box(evidence: Evidence) -> Floats:
+    """(classes,) the log-odds of each class's best candidate."""
+    best = np.zeros(len(evidence.sought))
+    np.maximum.at(best, evidence.classes, evidence.candidates.scores)
+    return log_odds(best)
+
+
 def presence_features(evidence: Evidence) -> Floats:
     """(classes, features) how strongly the class scores and the detector see each class."""
     peak = evidence.scores.max((0, 1))
     area = evidence.regions.areas @ evidence.segment_scores
-    best = np.zeros(len(peak))
-    np.maximum.at(best, evidence.classes, evidence.candidates.scores)
     sure_area = evidence.regions.areas @ evidence.segment_scores**3
-    columns = [log_odds(best) - 1, log_odds(peak), np.log(area + 1e-4), np.log(sure_area + 1e-5)]
+    columns = [_best_box(evidence) - 1, log_odds(peak), np.log(area + 1e-4), np.log(sure_area + 1e-5)]
     return np.stack([*columns, np.full(len(peak), evidence.blur)], 1)
+
+
+def support_features(evidence: Evidence, seen: Floats) -> Floats:
+    """(classes, features) for whether a mentioned class is there, given the log-odds `seen` of any class."""
+    columns = [seen, np.ones(len(seen)), seen * evidence.blur, ~evidence.sought]
+    return np.stack([*columns, evidence.sought * _best_box(evidence)], 1)
 
 
 def box_features(evidence: Evidence, boxes: Integers, claims: Claims) -> Floats:

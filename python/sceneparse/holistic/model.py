@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from sceneparse.data.cache import Arrays
 from sceneparse.data.models import ModelSource, read_model, write_model
 from sceneparse.holistic.cues import Classifiers, Statistics
@@ -93,6 +95,8 @@ class Model:
             return kind(**{field.name: arrays[f"{prefix}/{field.name}"] for field in fields(kind)})
 
         try:
+            if settings["format_version"] == 1:
+                arrays |= _added_in_version_2(arrays)
             vocabulary = Vocabulary.from_json(settings["vocabulary"])
             shape_weights = group("shape head")
             heads = Heads(
@@ -123,3 +127,13 @@ class Model:
             )
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise ValueError(f"{source}: the model is damaged: {error}") from error
+
+
+def _added_in_version_2(arrays: Arrays) -> Arrays:
+    """What a version 1 model lacks, at the values that switch each part off."""
+    return {
+        "class head/reach": np.array([1e-3], dtype=np.float16),
+        "statistics/area": 0.1 * arrays["statistics/frequency"],
+        "support/weights": np.pad(arrays["support/weights"], (0, 2)),
+        **{f"crf/segments from text: {name}": np.zeros(2) for name in ("mentioned", "faint", "silence")},
+    }

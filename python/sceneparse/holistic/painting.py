@@ -47,7 +47,7 @@ def pixel_terms(cues: Cues, beliefs: Beliefs) -> dict[str, Floats]:
     shapes = np.zeros((len(cues.labels), *segments.shape), dtype=np.float32)
     boxes = box_on_grid(evidence.candidates.xyxy[cues.boxes], evidence.shape, segments.shape)
     labels = np.searchsorted(cues.labels, cues.box_classes)
-    for row in np.flatnonzero(beliefs.boxes > 0.05):
+    for row in np.flatnonzero((beliefs.boxes > 0.05) & evidence.detected[cues.boxes]):
         place = window(boxes[row], segments.shape)
         part = shapes[labels[row]][place]
         np.maximum(

@@ -22,7 +22,7 @@ from sceneparse.scene.description import Description
 from sceneparse.scene.evidence import Evidence
 from sceneparse.scene.objects import Floats, Objects, Pixels
 from sceneparse.scene.resampling import stretch
-from sceneparse.scene.scene import Scene
+from sceneparse.scene.scene import Answer, Scene
 from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.text import CaptionReader
 from sceneparse.vision.protocols import Detector, Segmenter
@@ -132,12 +132,14 @@ class Parser:
         *,
         scores: ArrayLike | None = None,
         boxes: Objects | None = None,
+        answers: Sequence[Answer] = (),
     ) -> Dialogue:
-        """Parses one photo as `parse` does, and keeps what is needed to ask about it and to correct it."""
+        """Parses one photo as `parse` does, and keeps what is needed to ask about it and to correct it.
+
+        Give an earlier scene's `answers` to go on from there.
+        """
         pixels, description = read_image(image), self.read(captions)
-        return self.discuss(
-            pixels, self.model.heads.evidence(self.look(pixels, scores=scores, boxes=boxes)), description
-        )
+        return self.discuss(pixels, self.look(pixels, scores=scores, boxes=boxes), description, answers)
 
     def read(self, captions: str | Sequence[str] | None) -> Description:
         """The first stage of `parse`: reads the captions."""
@@ -159,14 +161,19 @@ class Parser:
         """What the CRF is built from, with the parts in `off` left out besides."""
         return self.model.classifiers.cues(evidence, description, self._cap, self._off.union(off))
 
-    def interpret(self, pixels: Pixels, sight: Sight, description: Description) -> Scene:
+    def interpret(
+        self, pixels: Pixels, sight: Sight, description: Description, answers: Sequence[Answer] = ()
+    ) -> Scene:
         """The last stage of `parse`: the trained heads, the CRF and the painting."""
-        return self.discuss(pixels, self.model.heads.evidence(sight), description).scene
+        return self.discuss(pixels, sight, description, answers).scene
 
-    def discuss(self, pixels: Pixels, evidence: Evidence, description: Description) -> Dialogue:
-        """The dialogue about a photo whose evidence is at hand."""
+    def discuss(
+        self, pixels: Pixels, sight: Sight, description: Description, answers: Sequence[Answer] = ()
+    ) -> Dialogue:
+        """The dialogue about a photo that the networks have seen."""
+        evidence = self.model.heads.evidence(sight)
         cues = partial(self.model.classifiers.cues, evidence, description, self._cap, self._off)
-        return Dialogue(pixels, self.model, cues, self.read, self._off)
+        return Dialogue(pixels, sight.features, self.model, cues, self.read, self._off, answers)
 
 
 def _checked_scores(scores: ArrayLike, classes: int) -> Floats:

@@ -33,6 +33,9 @@ POTENTIALS: dict[str, Potential] = {}
 _OFF, _ON = np.eye(2)
 _FIRST_ALONE, _BOTH = np.outer(_ON, _OFF), np.outer(_ON, _ON)
 
+_PLAIN = 3.5
+"""The log-odds that a class reaches somewhere in a photo that plainly shows it."""
+
 
 def _potential(name: str, **weights: Weight) -> Callable[[Adder], Adder]:
     def register(add: Adder) -> Adder:
@@ -80,7 +83,7 @@ def super_segments(v: Variables, cues: Cues, w: Weigh) -> None:
     v.graph.add_potts(links, w("gamma", np.ones(len(links))))
 
 
-@_potential("neighbours", colour=_link(0.2), features=_link(0.05), both=_link(0.3))
+@_potential("neighbours", colour=_link(0.45), features=_link(0.05), both=_link(0.3))
 def neighbours(v: Variables, cues: Cues, w: Weigh) -> None:
     """Beyond the paper: touching segments agree, unless an edge in colour or features parts them."""
     regions = cues.evidence.regions
@@ -92,7 +95,7 @@ def neighbours(v: Variables, cues: Cues, w: Weigh) -> None:
 # 4.2 Class presence
 
 
-@_potential("presence statistics", bias=Weight(0), frequency=Weight(0), seen=Weight(1), gate=Weight(0.1))
+@_potential("presence statistics", bias=Weight(0), frequency=Weight(0), seen=Weight(1), gate=Weight(0))
 def presence_statistics(v: Variables, cues: Cues, w: Weigh) -> None:
     """phi(z_k): how often the class occurs. Beyond the paper: how well it is seen anywhere in this photo."""
     frequency = _when_on(log_odds(cues.statistics.frequency[1:]))
@@ -135,10 +138,13 @@ def presence_from_text(v: Variables, cues: Cues, w: Weigh) -> None:
 
 @_potential(
     "segments from text",
-    surprise=Weight(0.45),
-    supported=Weight(-0.35),
-    omitted=Weight(0.6),
-    trusted=Weight(0),
+    mentioned=Weight(0),
+    faint=Weight(0.5),
+    surprise=Weight(0),
+    supported=Weight(0),
+    silence=Weight(0.8),
+    omitted=Weight(0.25),
+    trusted=Weight(0.55),
     denied=Weight(6),
 )
 def segments_from_text(v: Variables, cues: Cues, w: Weigh) -> None:
@@ -150,10 +156,14 @@ def segments_from_text(v: Variables, cues: Cues, w: Weigh) -> None:
     claims, labels = cues.claims, cues.labels
     surprise = -np.sqrt(claims.share) * np.log(cues.statistics.frequency)
     omitted = (claims.silence * np.log(cues.statistics.omission))[labels]
+    shortfall = _PLAIN - log_odds(cues.evidence.segment_scores.max(0))
     v.graph.add_unaries(
         v.segments,
-        w("surprise", surprise[labels])
+        w("mentioned", 1.0 * claims.mentioned[labels])
+        + w("faint", (claims.mentioned * (1 - cues.doubt) * shortfall)[labels])
+        + w("surprise", surprise[labels])
         + w("supported", (surprise * (1 - cues.doubt))[labels])
+        + w("silence", -cues.trust * claims.silence[labels])
         + w("omitted", omitted)
         + w("trusted", omitted * cues.trust)
         + w("denied", -1.0 * claims.denied[labels]),
@@ -196,12 +206,15 @@ def box_overlap(v: Variables, cues: Cues, w: Weigh) -> None:
 
 
 def box_support(cues: Cues, chances: Floats) -> Floats:
-    """(segments, labels) how far a box of each class covers each segment, if boxes are right by `chances`."""
+    """(segments, labels) how far a detector's box of each class covers each segment, if right by `chances`.
+
+    A blob of the class scores would only repeat them.
+    """
     support = np.zeros((len(cues.labels), len(cues.evidence.segment_scores)))
     np.maximum.at(
         support,
         np.searchsorted(cues.labels, cues.box_classes),
-        chances[:, None] * cues.evidence.coverage[cues.boxes],
+        (chances * cues.evidence.detected[cues.boxes])[:, None] * cues.evidence.coverage[cues.boxes],
     )
     return support.T
 
@@ -228,8 +241,8 @@ def shape_prior(v: Variables, cues: Cues, w: Weigh) -> None:
     v.graph.add_label_switches(v.segments[segment], v.boxes[box], v.label_of[classes], joint)
     v.graph.add_unaries(v.boxes, w("size", _when_on(-0.3 * strength.sum(1))))
 
-    support, foreground = box_support(cues, expit(cues.box_margins)), cues.labels > 0
-    outside = np.log(support + 0.03) * foreground
+    support = box_support(cues, expit(cues.box_margins))
+    outside = np.log(support + 0.03) * cues.evidence.sought[cues.labels]
     v.graph.add_unaries(v.segments, w("inside", support, cues.labels) + w("outside", outside, cues.labels))
 
 

@@ -1,28 +1,26 @@
 """The questions that can be asked about a parsed photo, and what each is worth."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.special import expit, logit
+from scipy.special import ndtr
 
 from sceneparse.graph.questions import information
 from sceneparse.holistic.checking import count_distribution
-from sceneparse.holistic.crf import Beliefs
-from sceneparse.holistic.cues import Cues
-from sceneparse.scene.evidence import Regions
+from sceneparse.holistic.posterior import Posterior
+from sceneparse.scene.evidence import Evidence, connected_parts
 from sceneparse.scene.inflection import plural
-from sceneparse.scene.objects import Flags, Floats, Integers
+from sceneparse.scene.objects import Floats, Integers
+from sceneparse.scene.scene import Kind
 
-Kind = Literal["presence", "region", "count"]
-
-_MOST_COUNTED = 10
-_TEMPERATURE, _SUSPECT = 2, 0.08
+_LEVELS = (-6, -3, 0, 3)
+"""The log-odds at which regions are cut."""
+_RARITY = 0.7
+# An answer about presence also settles boxes and claims, and needs no picture.
+_PRESENCE_STAKE = 2.5
 # Objects that a count would add or remove are mostly small, or hidden among others of their class.
-_COUNT_STAKE = 0.1
+_COUNT_STAKE = 0.01
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Question:
 
     Attributes:
         segments: for a region, the segments that make it up.
-        worth: the information expected from the answer, weighted by how much of the photo depends on it.
+        worth: how much of the photo's doubt the answer is expected to remove. Rare classes weigh more.
     """
 
     kind: Kind
@@ -48,70 +46,70 @@ class Question:
         return f"Is there {one}?" if self.kind == "presence" else f"Is this region {one}?"
 
 
-def _parts(regions: Regions, chosen: Integers) -> list[Integers]:
-    """The connected parts of some segments."""
-    inner = regions.edges[np.isin(regions.edges, chosen).all(1)]
-    joined = sparse.coo_array((np.ones(len(inner)), tuple(inner.T)), shape=(len(regions.parents),) * 2)
-    parts = connected_components(joined, directed=False)[1][chosen]
-    return [chosen[parts == part] for part in np.unique(parts)]
+def open_questions(posterior: Posterior, names: tuple[str, ...]) -> Iterator[Question]:
+    """The questions that can still be asked, each with its worth.
 
-
-def _regions(cues: Cues, chances: Floats, painted: Flags, index: int) -> list[Integers]:
-    """The regions that may be class `index`, given each segment's chance of it and whether it is painted so.
-
-    They are its blobs, its candidate objects, the super-segments that hint at it, and their unpainted parts.
+    A segment's doubt is the chance that it is on the wrong side for a class. It is weighted by its area,
+    and for more in a class that covers little of a typical photo, as in mean IoU.
     """
-    regions = cues.evidence.regions
-    suspect = np.flatnonzero(regions.parent_means(chances[:, None])[:, 0] > _SUSPECT)
-    missed = _parts(regions, np.flatnonzero(np.isin(regions.parents, suspect) & ~painted))
-    parts = [
-        *_parts(regions, np.flatnonzero(painted)),
-        *map(np.flatnonzero, cues.evidence.coverage[cues.evidence.classes == index] > 0.5),
-        *(np.flatnonzero(regions.parents == parent) for parent in suspect),
-        *(part for part in missed if chances[part].mean() > _SUSPECT),
-    ]
+    cues = posterior.cues
+    for index in cues.labels[1:]:
+        known = posterior.statements.get(index)
+        if known and not known.present:
+            continue
+        stakes = cues.evidence.regions.areas / cues.statistics.area[index] ** _RARITY
+        for part, worth in _regions_worth(posterior, index, stakes):
+            yield Question("region", names[index], tuple(part.tolist()), worth)
+        if not known:
+            yield Question("presence", names[index], worth=_presence_worth(posterior, index, stakes))
+        if not (known and known.exact):
+            yield Question("count", names[index], worth=_count_worth(posterior, index, stakes))
+
+
+def _doubt(odds: Floats, spread: Floats) -> Floats:
+    return np.asarray(ndtr(-np.abs(odds) / spread))
+
+
+def _regions(evidence: Evidence, odds: Floats, index: int) -> list[Integers]:
+    """A class's boxes, its blobs above and between the levels, and the super-segments cut where it ends."""
+    regions, live = evidence.regions, odds > _LEVELS[0]
+    parts = list(map(np.flatnonzero, evidence.coverage[evidence.classes == index] > 0.5))
+    for groups in (
+        *(np.where(odds > level, 0, -1) for level in _LEVELS),
+        np.where(live, np.digitize(odds, _LEVELS), -1),
+        np.where(live, 2 * regions.parents + (odds > 0), -1),
+    ):
+        blobs = connected_parts(groups, regions.edges)
+        parts += [np.flatnonzero(blobs == blob) for blob in np.unique(blobs[groups >= 0])]
     return list({part.tobytes(): part for part in parts if part.size}.values())
 
 
-def open_questions(cues: Cues, beliefs: Beliefs, names: tuple[str, ...]) -> list[Question]:
-    """The questions whose answers are in doubt, each with its worth.
+def _regions_worth(posterior: Posterior, index: int, stakes: Floats) -> Iterator[tuple[Integers, float]]:
+    evidence, odds, errors = posterior.cues.evidence, posterior.odds(index), posterior.errors(index)
+    parts = _regions(evidence, odds, index)
+    weights = np.zeros((len(parts), len(odds)), dtype=np.float32)
+    for row, part in zip(weights, parts, strict=True):
+        row[part] = evidence.regions.areas[part] / evidence.regions.areas[part].sum()
+    outlook = errors.outlook(weights, odds)
+    left = (outlook.chances * (_doubt(odds + outlook.shifts, outlook.spreads) @ stakes)).sum(0)
+    return zip(parts, (_doubt(odds, errors.spread) @ stakes - left).tolist(), strict=True)
 
-    Beliefs are tempered first, because a model is too sure of itself on new photos. An answer's
-    bits are weighted by the area that depends on it, and for more in a rare class, as in mean IoU.
-    """
-    evidence, areas = cues.evidence, cues.evidence.regions.areas
-    tempered = beliefs.segments ** (1 / _TEMPERATURE)
-    tempered /= tempered.sum(1, keepdims=True)
-    questions, stakes, answers = [], [], []
 
-    def add(question: Question, area: float, distribution: ArrayLike) -> None:
-        questions.append(question)
-        stakes.append(np.sqrt(area / cues.statistics.frequency[names.index(question.label)]))
-        answers.append(np.pad(distribution, (0, _MOST_COUNTED + 1 - np.size(distribution))))
+def _presence_worth(posterior: Posterior, index: int, stakes: Floats) -> float:
+    """Only "no" settles any segment: those that are painted as the class, or nearly so."""
+    cues, odds, spread = posterior.cues, posterior.odds(index), posterior.errors(index).spread
+    absent = cues.doubt[index] if cues.claims.mentioned[index] else ndtr(-(odds / spread).max())
+    return float(_PRESENCE_STAKE * absent * (_doubt(odds, spread) * (odds > -1)) @ stakes)
 
-    for label, index in enumerate(cues.labels[1:], 1):
-        name, chances = names[index], tempered[:, label]
-        for part in _regions(cues, chances, tempered.argmax(1) == label, index):
-            chance = np.average(chances[part], weights=areas[part])
-            add(Question("region", name, tuple(part.tolist())), areas[part].sum(), [1 - chance, chance])
-        chance = expit(logit(beliefs.presence[index]) / _TEMPERATURE)
-        add(
-            Question("presence", name),
-            float(areas @ np.sqrt(chances * (chances > 0.05))),
-            [1 - chance, chance],
-        )
-        boxes = np.flatnonzero((cues.box_classes == index) & evidence.detected[cues.boxes])
-        if len(boxes) > 1:
-            unsure = beliefs.boxes[boxes] * (1 - beliefs.boxes[boxes]) + 1e-9
-            area = np.average(evidence.coverage[cues.boxes[boxes]] @ areas, weights=unsure)
-            counts = count_distribution(beliefs.boxes[boxes])
-            add(
-                Question("count", name),
-                _COUNT_STAKE * area,
-                [*counts[:_MOST_COUNTED], counts[_MOST_COUNTED:].sum()],
-            )
 
-    if not questions:
-        return []
-    worths = information(np.clip(answers, 0, 1), threads=1) * stakes
-    return [replace(question, worth=float(worth)) for question, worth in zip(questions, worths, strict=True)]
+def _count_worth(posterior: Posterior, index: int, stakes: Floats) -> float:
+    """The bits in the count, times the stake of a doubtful box. Blobs merge objects, and are not counted."""
+    cues = posterior.cues
+    boxes = np.flatnonzero((cues.box_classes == index) & cues.evidence.detected[cues.boxes])
+    if len(boxes) < 2:
+        return 0.0
+    chances = posterior.beliefs.boxes[boxes].clip(0, 1)
+    stake = np.average(
+        cues.evidence.coverage[cues.boxes[boxes]] @ stakes, weights=chances * (1 - chances) + 1e-9
+    )
+    return float(_COUNT_STAKE * stake * information(count_distribution(chances)[None], threads=1)[0])

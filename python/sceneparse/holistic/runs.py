@@ -20,7 +20,7 @@ from sceneparse.data.jobs import Job
 from sceneparse.data.results import write_scene
 from sceneparse.scene.description import Description
 from sceneparse.scene.objects import Pixels
-from sceneparse.scene.scene import Scene
+from sceneparse.scene.scene import Answer, Scene
 
 _MOST_WORKERS = 4
 """More threads than this queue for the GIL, and each holds a photo."""
@@ -36,7 +36,9 @@ class Stages(Protocol):
     def fingerprint(self) -> str: ...
     def read(self, captions: Sequence[str], /) -> Description: ...
     def look(self, pixels: Pixels, /) -> Any: ...
-    def interpret(self, pixels: Pixels, sight: Any, description: Description, /) -> Scene: ...
+    def interpret(
+        self, pixels: Pixels, sight: Any, description: Description, answers: Sequence[Answer], /
+    ) -> Scene: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,8 @@ def run_job(parser: Stages, job: Job, *, force: bool = False) -> Outcome:
         pixels = read_image(job.image)
         with _reading:
             description = parser.read(job.captions)
-        write_scene(parser.interpret(pixels, parser.look(pixels), description), job.stem, source)
+        scene = parser.interpret(pixels, parser.look(pixels), description, job.answers(source))
+        write_scene(scene, job.stem, source)
     except OSError as error:
         if error.filename != str(job.image) and error.errno not in _BAD_NAME:
             raise

@@ -11,6 +11,9 @@ from sceneparse.vision import regions
 from sceneparse.vision.backbone import DEFAULT_BACKBONE, Backbone, FeatureMap
 from sceneparse.vision.detector import DEFAULT_DETECTOR, Detr
 
+_Fetch = Callable[[str, Callable[[], Arrays]], Arrays]
+"""Gives the arrays of a recipe, from a cache or by computing them."""
+
 
 @dataclass(frozen=True)
 class NetworkSettings:
@@ -66,7 +69,7 @@ class Networks:
 
     def recall_features(self, key: str, image: Callable[[], Pixels]) -> FeatureMap:
         """The features alone, through the cache."""
-        return cached(self.backbone.recipe, key, lambda: {"features": self.backbone(image())})["features"]
+        return self._features(image, lambda recipe, compute: cached(recipe, key, compute))
 
     def own_detections(self, image: Pixels) -> Objects | None:
         """The detector's output as it is usually scored, through the cache."""
@@ -76,15 +79,14 @@ class Networks:
             **cached(detector.recipe, fingerprint(image), lambda: detector.queries(image))
         )
 
+    def _features(self, image: Callable[[], Pixels], fetch: _Fetch) -> FeatureMap:
+        return fetch(self.backbone.recipe, lambda: {"features": self.backbone(image())})["features"]
+
     def _look(
-        self,
-        shape: tuple[int, ...],
-        image: Callable[[], Pixels],
-        detect: bool,
-        fetch: Callable[[str, Callable[[], Arrays]], Arrays],
+        self, shape: tuple[int, ...], image: Callable[[], Pixels], detect: bool, fetch: _Fetch
     ) -> Sight:
         backbone, detector = self.backbone, self.detector
-        features = fetch(backbone.recipe, lambda: {"features": backbone(image())})["features"]
+        features = self._features(image, fetch)
         parts = fetch(
             f"{regions.RECIPE} {backbone.recipe}", lambda: vars(regions.find_regions(image(), features))
         )

@@ -14,6 +14,7 @@ from sceneparse.holistic.assembly import paint, scored_objects
 from sceneparse.holistic.crf import infer
 from sceneparse.holistic.painting import Guide, pixel_chances
 from sceneparse.holistic.parser import Parser
+from sceneparse.holistic.sight import Sight
 from sceneparse.report.conditions import Condition
 from sceneparse.scene.description import Description
 from sceneparse.scene.evidence import Evidence
@@ -33,6 +34,7 @@ class Trial:
     image: Pixels
     truth: Truth
     description: Description
+    sight: Sight
     evidence: Evidence
 
 
@@ -46,7 +48,9 @@ def trials(parser: Parser, samples: Sequence[Sample], side: int | None = None) -
             shape, image = image.shape[:2], thumbnail(image, side)
             truth = truth.resized(image.shape[:2], shape)
         sight = parser.networks.recall(fingerprint(image), image.shape, image.view, detect=True)
-        yield Trial(sample, image, truth, parser.read(sample.captions), parser.model.heads.evidence(sight))
+        yield Trial(
+            sample, image, truth, parser.read(sample.captions), sight, parser.model.heads.evidence(sight)
+        )
 
 
 @dataclass

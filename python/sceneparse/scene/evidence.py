@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from sceneparse.scene.objects import Flags, Floats, Integers, Objects
 from sceneparse.scene.resampling import interpolation
@@ -39,6 +40,13 @@ class Regions:
         return np.asarray(shares @ values / shares.sum(1, keepdims=True))
 
 
+def connected_parts(groups: Integers, edges: Integers) -> Integers:
+    """(segments,) a number for each connected part of the segments' `groups`, given those that touch."""
+    inner = edges[groups[edges[:, 0]] == groups[edges[:, 1]]]
+    joined = sparse.coo_array((np.ones(len(inner)), tuple(inner.T)), shape=(len(groups),) * 2)
+    return np.asarray(connected_components(joined, directed=False)[1], dtype=np.int32)
+
+
 def pooling(segments: Integers) -> sparse.csr_array:
     """The (segments, pixels) matrix that averages pixel values within each segment."""
     flat = segments.ravel()
@@ -56,6 +64,13 @@ def pool_grid(segments: Integers, grid: Floats) -> Floats:
     return np.asarray(shares @ grid.reshape(-1, grid.shape[2]).astype(np.float32))
 
 
+def segment_cosines(segments: Integers, features: Floats) -> Floats:
+    """(segments, segments) cosines between the segments' means of (rows, columns, channels) features."""
+    described = pool_grid(segments, features)
+    described /= np.maximum(np.linalg.norm(described, axis=1, keepdims=True), 1e-9)
+    return np.asarray(described @ described.T)
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """Class scores, regions and candidate objects of one photo.
@@ -68,6 +83,7 @@ class Evidence:
         candidates: boxes that may be objects.
         classes: (candidates,) their class indices.
         detected: (candidates,) whether each came from a detector, rather than from `scores`.
+        sought: (classes,) whether a detector looked for the class, so that having no box means something.
         shapes: (candidates, side, side) probability that each part of a box is its object.
         coverage: (candidates, segments) means of `shapes`.
     """
@@ -79,6 +95,7 @@ class Evidence:
     candidates: Objects
     classes: Integers
     detected: Flags
+    sought: Flags
     shapes: Floats
     coverage: Floats
 

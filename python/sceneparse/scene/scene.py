@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from PIL import Image
@@ -12,6 +13,24 @@ from sceneparse.scene.objects import Flags, Objects, Pixels
 
 LIKELY = 0.5
 """Objects of at least this probability are drawn and counted, and share out the mask's pixels."""
+
+Kind = Literal["presence", "region", "count"]
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What a person has said of the class `label`.
+
+    Attributes:
+        value: for a count, the number of objects. For presence, the least number, with 0 for none.
+            For a region, 1 if it is mostly the class and 0 if not.
+        region: its pixels, on any even grid over the photo.
+    """
+
+    kind: Kind
+    label: str
+    value: int
+    region: Flags | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -39,6 +58,7 @@ class Scene:
         captions, mentions, relations: the captions and what was read from them.
         unmentioned: (row of `objects`, probability) of the prominent objects that no caption mentions.
         photo: the upright RGB photo; None for a scene read from disk.
+        answers: the answers and corrections that went into it, in order.
     """
 
     classes: tuple[str, ...]
@@ -51,6 +71,7 @@ class Scene:
     relations: tuple[Relation, ...] = ()
     unmentioned: tuple[tuple[int, float], ...] = ()
     photo: Pixels | None = None
+    answers: tuple[Answer, ...] = ()
 
     @property
     def scene_type(self) -> str | None:

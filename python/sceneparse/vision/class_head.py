@@ -11,18 +11,25 @@ from sceneparse.scene.objects import Floats, Integers, Pixels
 from sceneparse.scene.resampling import stretch
 from sceneparse.scene.truth import VOID
 from sceneparse.vision.backbone import FeatureMap
-from sceneparse.vision.heads import load_arrays, optimise
+from sceneparse.vision.heads import load_arrays, optimise, to_arrays
+from sceneparse.vision.runtime import fast_dtype
 
-_HIDDEN = 256
-_DROPOUT = 0.2
 BATCH = 1024
+_HIDDEN = 256
+_DIRECTIONS, _WHITENING, _NOISE = 384, 0.4, 1.0
+_MEASURED = 30_000
 
 
 class ClassHead(nn.Module):
-    """A two-layer perceptron from a patch's features to class logits."""
+    """A two-layer perceptron from a patch's features to class logits.
 
-    def __init__(self, channels: int, classes: int) -> None:
+    Attributes:
+        reach: a patch whose cosine to another is lower by this much counts 1/e as much for it.
+    """
+
+    def __init__(self, channels: int, classes: int, reach: float = 1) -> None:
         super().__init__()
+        self.reach = nn.Parameter(torch.tensor([reach], dtype=torch.float32), requires_grad=False)
         self.hidden = nn.Linear(channels, _HIDDEN)
         self.output = nn.Linear(_HIDDEN, classes)
 
@@ -36,9 +43,20 @@ class ClassHead(nn.Module):
 
     @torch.inference_mode()
     def scores(self, features: FeatureMap) -> Floats:
-        """(rows, columns, classes) probabilities."""
-        patches = torch.tensor(features, device=self.hidden.weight.device).float()
-        return np.asarray(self(patches).softmax(-1).cpu())
+        """(rows, columns, classes) probabilities.
+
+        Each patch takes the mean logits of the photo's patches that are like it. A head that has learned
+        one part of an object so finds the rest, and its stray errors are outvoted.
+        """
+        device = self.hidden.weight.device
+        patches = torch.tensor(features, device=device).flatten(0, 1).float()
+        directions = nn.functional.normalize(patches).to(fast_dtype(device))
+        logits = self(patches)
+        shared = [
+            ((some @ directions.T).float() / self.reach).softmax(1) @ logits
+            for some in directions.split(BATCH)
+        ]
+        return np.asarray(torch.cat(shared).softmax(1).unflatten(0, features.shape[:2]).cpu())
 
 
 def patch_shares(mask: Pixels, grid: tuple[int, ...], classes: int) -> Floats:
@@ -58,30 +76,43 @@ def draw_patches(shares: Floats, count: int, random: np.random.Generator) -> Int
     return known[np.argsort(random.exponential(size=len(known)) / priority[known])[:count]]
 
 
-def train_class_head(
-    features: torch.Tensor,
-    shares: torch.Tensor,
-    rows: Integers,
-    steps: int,
-    seed: int,
-    device: torch.device,
-) -> ClassHead:
-    """Fits a head by cross-entropy to some rows of (patches, channels) features and their class shares."""
-    random = torch.Generator().manual_seed(seed)
-    with torch.random.fork_rng([]):
-        torch.manual_seed(seed)
-        head = ClassHead(features.shape[1], shares.shape[1]).to(device)
-    chosen = torch.from_numpy(rows)
-    # Dropout masks cost more to draw than the step itself, so a stock of them is reused at random offsets.
-    keep = ((torch.rand(2 * BATCH, features.shape[1], generator=random) > _DROPOUT) / (1 - _DROPOUT)).to(
-        device, features.dtype
-    )
+class WhitenedPatches:
+    """Labelled patches on the main axes of their features, with the spread along each nearly evened out.
 
-    def loss() -> torch.Tensor:
-        batch = chosen[torch.randint(len(chosen), (BATCH,), generator=random)]
-        offset = int(torch.randint(BATCH, (), generator=random))
-        logits = head(features[batch].to(device) * keep[offset : offset + BATCH])
-        return nn.functional.cross_entropy(logits.float(), shares[batch].to(device).float())
+    A head that learns from these, through noise of the same spread, cannot lean on the few strong axes that
+    happen to part a handful of masks.
+    """
 
-    optimise(head, loss, steps, rate=3e-3, decay=1.0)
-    return head
+    def __init__(self, features: torch.Tensor, shares: torch.Tensor) -> None:
+        """Takes (patches, channels) features and their (patches, classes) shares."""
+        sample = features[:: len(features) // _MEASURED + 1].float()
+        self._centre = sample.mean(0)
+        variances, axes = torch.linalg.eigh(torch.cov(sample.T, correction=0))
+        variances = variances[-_DIRECTIONS:].clamp(min=1e-4 * float(variances[-1]) + 1e-12)
+        scales = variances**-_WHITENING
+        self._axes = axes[:, -_DIRECTIONS:] * scales / (variances * scales**2).mean().sqrt()
+        centre, axes = self._centre.to(features.dtype), self._axes.to(features.dtype)
+        self._inputs = torch.cat([(some - centre) @ axes for some in features.split(_MEASURED)])
+        self._shares = shares
+
+    def train(self, rows: Integers, steps: int, reach: float, seed: int, device: torch.device) -> ClassHead:
+        """Fits a head to some rows by cross-entropy. It reads plain features: the whitening is folded in."""
+        inputs, shares, chosen = self._inputs, self._shares, torch.from_numpy(rows)
+        random = torch.Generator().manual_seed(seed)
+        with torch.random.fork_rng([]):
+            torch.manual_seed(seed)
+            head = ClassHead(inputs.shape[1], shares.shape[1], reach).to(device)
+        # Noise costs more to draw than the step itself, so a stock of it is reused at random offsets.
+        noise = (_NOISE * torch.randn(4 * BATCH, inputs.shape[1], generator=random)).to(device, inputs.dtype)
+
+        def loss() -> torch.Tensor:
+            batch = chosen[torch.randint(len(chosen), (BATCH,), generator=random)]
+            offset = int(torch.randint(len(noise) - BATCH, (), generator=random))
+            logits = head(inputs[batch].to(device) + noise[offset : offset + BATCH])
+            return nn.functional.cross_entropy(logits.float(), shares[batch].to(device).float())
+
+        optimise(head, loss, steps, rate=3e-3, decay=1.0)
+        weight = (head.hidden.weight.cpu() @ self._axes.T).half()
+        bias = (head.hidden.bias.cpu() - weight.float() @ self._centre).half()
+        folded = {"hidden.weight": weight.numpy(), "hidden.bias": bias.numpy()}
+        return ClassHead.from_arrays(to_arrays(head) | folded).to(device)

@@ -1,14 +1,12 @@
 """Segments that follow colour edges, and super-segments that follow the backbone's features."""
 
 import numpy as np
-from scipy import sparse
 from scipy.cluster import hierarchy
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 from skimage.color import rgb2lab
 from skimage.segmentation import slic
 
-from sceneparse.scene.evidence import Regions, pool_grid, pooling
+from sceneparse.scene.evidence import Regions, connected_parts, pooling, segment_cosines
 from sceneparse.scene.objects import Floats, Integers, Pixels
 from sceneparse.vision.runtime import resize, scaled_shape
 
@@ -30,9 +28,7 @@ def find_regions(image: Pixels, features: Floats) -> Regions:
     count = int(segments.max()) + 1
     edges, lengths = _borders(segments, count)
 
-    described = pool_grid(segments, features)
-    described /= np.maximum(np.linalg.norm(described, axis=1, keepdims=True), 1e-9)
-    cosine = np.maximum(1 - described @ described.T, 0)
+    cosine = np.maximum(1 - segment_cosines(segments, features), 0)
     colour = pooling(segments) @ colours.reshape(-1, 3)
     first, second = edges.T
     contrasts = np.stack([np.linalg.norm(colour[first] - colour[second], axis=1), cosine[first, second]], 1)
@@ -59,7 +55,4 @@ def _group(cosine: Floats, edges: Integers) -> Integers:
     if len(cosine) == 1:
         return np.zeros(1, dtype=np.int32)
     tree = hierarchy.ward(np.sqrt(squareform(cosine, checks=False)))
-    clusters = hierarchy.fcluster(tree, _SUPER_SEGMENTS, "maxclust")
-    inner = edges[clusters[edges[:, 0]] == clusters[edges[:, 1]]]
-    joined = sparse.coo_array((np.ones(len(inner)), tuple(inner.T)), shape=cosine.shape)
-    return np.asarray(connected_components(joined, directed=False)[1], dtype=np.int32)
+    return connected_parts(hierarchy.fcluster(tree, _SUPER_SEGMENTS, "maxclust"), edges)

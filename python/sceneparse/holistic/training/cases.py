@@ -10,9 +10,11 @@ from sceneparse.holistic.scene_types import SceneTypes
 from sceneparse.holistic.training.captions import confusions, variations
 from sceneparse.holistic.training.classifiers import Case, fit_classifiers
 from sceneparse.holistic.training.heads import TrainedHeads
-from sceneparse.holistic.training.photos import Photo, thumbnails
+from sceneparse.holistic.training.photos import NO_FOLD, Photo, thumbnails
 from sceneparse.holistic.training.pseudo_labels import Labeller
 from sceneparse.holistic.training.targets import targets_of
+
+_FEWEST, _PLENTY = 100, 500
 
 
 def scene_type_names(photos: Sequence[Photo]) -> tuple[str, ...]:
@@ -20,12 +22,25 @@ def scene_type_names(photos: Sequence[Photo]) -> tuple[str, ...]:
     return tuple(sorted({photo.sample.scene_type for photo in photos if photo.sample.scene_type}))
 
 
+def is_fair_sample(photos: Sequence[Photo]) -> bool:
+    """Whether the held-back photos can teach the classifiers and the CRF more than their priors know.
+
+    A few photos picked for drawing cannot. Each shows its class, large, so they teach that whatever is
+    faintly seen is there and that a caption's silence means nothing.
+    """
+    held = sum(photo.fold != NO_FOLD for photo in photos)
+    annotated = sum(photo.counts is not None for photo in photos)
+    return held >= _PLENTY or (held >= _FEWEST and 2 * annotated >= len(photos))
+
+
 def held_back_cases(photos: Sequence[Photo], heads: TrainedHeads, seed: int) -> list[Case]:
-    """One or two cases for each held-back photo, and as many for small copies of the captioned ones."""
+    """A few cases for each held-back photo and, to learn from, for small copies of the captioned ones."""
     vocabulary, types = heads.final.vocabulary, scene_type_names(photos)
     held = [photo for photo in photos if photo.fold in heads.by_fold]
     scored, guessed = [], {}
-    for photo in progress(held + thumbnails(held), "scoring held-back photos"):
+    for photo in progress(
+        held + thumbnails(held if is_fair_sample(photos) else ()), "scoring held-back photos"
+    ):
         evidence = heads.by_fold[photo.fold].evidence(photo.sight(detect=True))
         scene = types.index(photo.sample.scene_type) if photo.sample.scene_type else -1
         truth = photo.truth()
@@ -52,7 +67,7 @@ def cross_fit(
 ) -> tuple[Classifiers, list[Cues]]:
     """The classifiers fitted to everything, and each case's cues from classifiers fitted without its fold."""
     vocabulary, types = heads.final.vocabulary, scene_type_names(photos)
-    fitted = {}
+    fitted, lessons = {}, cases if is_fair_sample(photos) else ()
     for fold in progress([None, *heads.by_fold], "fitting classifiers"):
         typed = [
             (
@@ -63,7 +78,7 @@ def cross_fit(
             for photo in photos
             if photo.sample.scene_type and photo.fold != fold
         ]
-        others = [case for case in cases if case.fold != fold]
+        others = [case for case in lessons if case.fold != fold]
         fitted[fold] = fit_classifiers(
             others, vocabulary, SceneTypes.fit(types, typed, vocabulary), heads.statistics
         )

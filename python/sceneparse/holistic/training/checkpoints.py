@@ -15,7 +15,7 @@ class Checkpoints:
         digest = hashlib.sha256(repr(settings).encode())
         for photo in photos:
             digest.update(repr((photo.key, photo.truth_key, photo.sample.captions, photo.fold)).encode())
-        self._recipe = f"training {digest.hexdigest()}"
+        self._recipe = f"training 2 {digest.hexdigest()}"
         self._files: list[Path] = []
 
     def stage(self, name: str, compute: Callable[[], Arrays]) -> Arrays:

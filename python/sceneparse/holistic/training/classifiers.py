@@ -59,15 +59,14 @@ def fit_classifiers(
                 (features.pair_features(evidence, boxes[pairs]), outcomes[pairs].min(1))
             )
         if evidence not in classes_seen:
-            classes_seen[evidence] = (features.presence_features(evidence)[1:], case.targets.presence[1:])
-        mentions.append((evidence, claims.mentioned[1:]))
+            classes_seen[evidence] = (features.presence_features(evidence), case.targets.presence)
+        mentions.append((evidence, claims.mentioned))
 
-    presence = _fit(list(classes_seen.values()))
+    presence = _fit([(rows[1:], outcomes[1:]) for rows, outcomes in classes_seen.values()])
     said = [
         (
-            presence(classes_seen[evidence][0][named]),
+            features.support_features(evidence, presence(classes_seen[evidence][0]))[named],
             classes_seen[evidence][1][named],
-            np.full(named.sum(), evidence.blur),
         )
         for evidence, named in mentions
         if named.any()
@@ -77,13 +76,12 @@ def fit_classifiers(
     return Classifiers(vocabulary, presence, support, _fit(boxes_seen), prepositions, scene_types, statistics)
 
 
-def _fit_support(said: Sequence[tuple[Floats, Integers, Floats]], prior: Floats) -> Floats:
-    """Logistic regression of a mentioned class's presence on how well it is seen, and on blur."""
+def _fit_support(said: Sequence[tuple[Floats, Integers]], prior: Floats) -> Floats:
+    """Logistic regression of a mentioned class's presence on its `support_features`."""
     from sklearn.linear_model import LogisticRegression
 
     if said:
-        seen, present, blur = (np.concatenate(part) for part in zip(*said, strict=True))
+        rows, present = (np.concatenate(part) for part in zip(*said, strict=True))
         if min((present == HIT).sum(), (present != HIT).sum()) >= 30:
-            fitted = LogisticRegression().fit(np.stack([seen, seen * blur], 1), present == HIT)
-            return np.insert(fitted.coef_[0], 1, fitted.intercept_[0])
+            return np.asarray(LogisticRegression(fit_intercept=False).fit(rows, present == HIT).coef_[0])
     return prior

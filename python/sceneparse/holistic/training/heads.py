@@ -14,7 +14,7 @@ from sceneparse.holistic.evidence import Heads
 from sceneparse.holistic.training.checkpoints import Checkpoints
 from sceneparse.holistic.training.patches import Patches
 from sceneparse.holistic.training.photos import FOLDS, NO_FOLD, Photo
-from sceneparse.holistic.training.pseudo_labels import Labeller, embolden, omission_rates
+from sceneparse.holistic.training.pseudo_labels import Labeller, omission_rates, plainly_seen
 from sceneparse.holistic.training.seeds import seed_shares
 from sceneparse.holistic.training.shapes import shape_examples
 from sceneparse.scene.objects import Floats
@@ -23,6 +23,7 @@ from sceneparse.vision.class_head import ClassHead, patch_shares
 from sceneparse.vision.heads import to_arrays
 from sceneparse.vision.shape_head import ShapeHead, train_shape_head
 
+_PRIOR_AREA = 0.3
 _FEWEST_SHAPES = 20
 _MOST_SHAPE_STEPS = 2000
 
@@ -49,9 +50,11 @@ def train_heads(
     shape_heads = _shape_heads(photos, vocabulary, checkpoints, [None, *folds], seed)
     masked = [photo for photo in photos if photo.sample.has_mask]
     weak = [photo for photo in photos if not photo.sample.has_mask]
-    counts = np.array([photo.counts for photo in photos if photo.counts is not None]).reshape(-1, classes)
-    frequency = ((counts > 0).sum(0) + 1) / (len(counts) + 10)
+    frequency = (np.sum([photo.shown(vocabulary) for photo in photos], 0) + 1) / (len(photos) + 10)
     measured = [(photo.description, photo.areas) for photo in masked if photo.areas is not None]
+
+    def statistics(arrays: Arrays) -> Statistics:
+        return Statistics(frequency, arrays["area"], arrays["omission"])
 
     def true_shares() -> Iterator[tuple[Photo, Floats]]:
         for photo in masked:
@@ -59,32 +62,34 @@ def train_heads(
                 yield photo, patch_shares(mask, photo.features().shape, classes)
 
     def run_round(number: int, previous: Arrays | None, last: bool) -> Arrays:
-        areas = list(measured)
+        areas = [part for _, part in measured]
 
         def guessed_shares(labeller: Labeller) -> Iterator[tuple[Photo, Floats]]:
             for photo in weak:
                 shares = labeller.shares(photo)
-                areas.append((photo.description, shares.mean((0, 1))))
+                areas.append(shares.mean((0, 1)))
                 yield photo, shares
 
         if previous is None:
-            unseen = sum((part for _, part in measured), np.zeros(classes)) == 0
+            unseen = sum(areas, np.zeros(classes)) == 0
             guesses, guessed = seed_shares(weak, vocabulary, unseen, background=not masked), len(weak)
             if not (weak and unseen.any()):
                 guesses, guessed = iter(()), 0
         else:
-            uncertain = [photo for photo in weak if not photo.sample.has_boxes]
-            head = embolden(_class_head(previous, None).to(device), uncertain, vocabulary)
-            heads = Heads(vocabulary, head, shape_heads[None], detectable)
-            labeller = Labeller(heads, Statistics(frequency, previous["omission"]))
+            heads = Heads(vocabulary, _class_head(previous, None).to(device), shape_heads[None], detectable)
+            labeller = Labeller(heads, statistics(previous))
             guesses, guessed = guessed_shares(labeller), len(weak)
         total = len(masked) + guessed
         labelled = progress(chain(true_shares(), guesses), f"round {number}: labelling patches", total)
         patches = Patches(labelled, len(masked), total, seed + number)
-        arrays = {"omission": omission_rates(areas, vocabulary)}
+        arrays = {"area": sum(areas, np.full(classes, _PRIOR_AREA)) / (len(areas) + 1)}
         for fold in progress([None, *(folds if last else ())], f"round {number}: training class heads"):
             arrays |= {f"{fold}/{name}": array for name, array in to_arrays(patches.train(fold)).items()}
-        return arrays
+        if previous is not None:
+            return arrays | {"omission": previous["omission"]}
+        # Later heads have been taught to overlook what captions leave out, so only this one can tell.
+        seen = plainly_seen(_class_head(arrays, None).to(device), weak)
+        return arrays | {"omission": omission_rates([*measured, *seen], vocabulary)}
 
     last_round = rounds if weak else 0
     result = checkpoints.stage("round 0", partial(run_round, 0, None, last_round == 0))
@@ -99,7 +104,7 @@ def train_heads(
     return TrainedHeads(
         heads_without(None),
         {fold: heads_without(fold) for fold in folds},
-        Statistics(frequency, result["omission"]),
+        statistics(result),
     )
 
 

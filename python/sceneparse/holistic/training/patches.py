@@ -7,12 +7,14 @@ import torch
 
 from sceneparse.holistic.training.photos import Photo
 from sceneparse.scene.objects import Floats
-from sceneparse.vision.class_head import BATCH, ClassHead, draw_patches, train_class_head
+from sceneparse.vision.class_head import BATCH, ClassHead, WhitenedPatches, draw_patches
 from sceneparse.vision.runtime import fast_dtype
 
 _MOST_PATCHES, _MASK_PATCHES, _PATCHES_A_PHOTO = 400_000, 60_000, 200
 _EPOCHS = 4
 _FEWEST_STEPS = 150
+_REACH = {200: 0.1, 1000: 0.06}
+"""The head's reach, by the number of masks. A better head has fewer errors to be outvoted."""
 
 
 class Patches:
@@ -26,7 +28,7 @@ class Patches:
         each = max(min(_MOST_PATCHES // photos, _PATCHES_A_PHOTO), 1)
         each_mask = max(_MASK_PATCHES // max(masks, 1), each)
         random = np.random.default_rng(seed)
-        self._seed = seed
+        self._seed, self._reach = seed, float(np.interp(masks, *zip(*_REACH.items(), strict=True)))
         features, shares, folds = [], [], []
         for photo, labels in labelled:
             self._device = photo.networks.backbone.device
@@ -39,14 +41,11 @@ class Patches:
             )
             shares.append(torch.from_numpy(flat[rows]).half())
             folds.append(np.full(len(rows), photo.fold, dtype=np.int8))
-        self._features, self._shares, self._folds = (
-            torch.cat(features),
-            torch.cat(shares),
-            np.concatenate(folds),
-        )
+        self._patches = WhitenedPatches(torch.cat(features), torch.cat(shares))
+        self._folds = np.concatenate(folds)
 
     def train(self, without_fold: int | None = None) -> ClassHead:
         """Trains a head on all the patches, or on those outside one fold."""
         rows = np.flatnonzero(self._folds != without_fold)
         steps = max(_EPOCHS * len(rows) // BATCH, _FEWEST_STEPS)
-        return train_class_head(self._features, self._shares, rows, steps, self._seed, self._device)
+        return self._patches.train(rows, steps, self._reach, self._seed, self._device)

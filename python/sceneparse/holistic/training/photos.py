@@ -11,7 +11,7 @@ from sceneparse.data.images import image_shape, read_image, thumbnail
 from sceneparse.data.sample import Sample
 from sceneparse.holistic.sight import Networks, Sight
 from sceneparse.scene.description import Description
-from sceneparse.scene.objects import Floats, Integers, Objects, Pixels
+from sceneparse.scene.objects import Flags, Floats, Integers, Objects, Pixels
 from sceneparse.scene.truth import VOID, Truth
 from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.text import CaptionReader
@@ -61,6 +61,10 @@ class Photo:
     def sight(self, *, detect: bool) -> Sight:
         """Its features and regions, and its detections if asked for."""
         return self.networks.recall(self.key, self.shape, self.pixels, detect=detect)
+
+    def shown(self, vocabulary: Vocabulary) -> Flags:
+        """(classes,) those that its annotations show or, if it has none, that its captions mention."""
+        return self.description.counts(vocabulary).any(0) if self.counts is None else self.counts > 0
 
     def truth(self) -> Truth:
         """Its annotations, at its size."""

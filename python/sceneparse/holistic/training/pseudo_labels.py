@@ -1,16 +1,15 @@
 """The E step: unseen labels are latent variables of a photo's CRF, with its captions or boxes as evidence."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from sceneparse._progress import progress
 from sceneparse.holistic.claims import Claims
 from sceneparse.holistic.crf import infer
 from sceneparse.holistic.cues import Classifiers, Statistics
 from sceneparse.holistic.evidence import Heads
-from sceneparse.holistic.features import log_odds
 from sceneparse.holistic.painting import pixel_chances, prior_weights
 from sceneparse.holistic.training.photos import Photo
 from sceneparse.scene.description import Description
@@ -20,8 +19,7 @@ from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.vision.class_head import ClassHead
 
 _PRIOR_OMISSION, _PRIOR_AREA = 0.1, 0.5
-# All but _MISSED of the photos that mention a class should have some patches at log-odds _SURE.
-_MISSED, _SURE, _MOST_LIFT, _PEAKS_A_CLASS = 0.3, 2.0, 3.0, 60
+_SURE, _MOST_LOOKED_AT = 0.7, 3000
 
 
 class Labeller:
@@ -72,22 +70,15 @@ class Labeller:
         return np.asarray(kept / kept.sum(2, keepdims=True))
 
 
-def embolden(head: ClassHead, photos: Sequence[Photo], vocabulary: Vocabulary) -> ClassHead:
-    """A copy of the head, biased just enough to find each class in most of the photos that mention it.
-
-    A head trained on a few masks misses small and varied classes, and would teach itself to miss them more.
-    """
-    peaks: list[list[float]] = [[] for _ in vocabulary.names]
-    for photo in photos:
-        mentioned = np.flatnonzero(photo.description.counts(vocabulary).any(0))
-        if named := [index for index in mentioned if len(peaks[index]) < _PEAKS_A_CLASS]:
-            scores = head.scores(photo.features()).reshape(-1, len(vocabulary))[:, named]
-            for index, peak in zip(named, np.quantile(scores, 0.997, axis=0), strict=True):
-                peaks[index].append(peak)
-    lifts = _SURE - log_odds(np.array([np.quantile(found or [1.0], _MISSED) for found in peaks]))
-    bolder = copy.deepcopy(head)
-    bolder.output.bias.add_(head.output.bias.new_tensor(lifts.clip(0, _MOST_LIFT)))
-    return bolder
+def plainly_seen(head: ClassHead, photos: Sequence[Photo]) -> list[tuple[Description, Floats]]:
+    """Some photos' captions, and the (classes,) share of each photo where the head is sure of a class."""
+    captioned = [photo for photo in photos if photo.description.captions]
+    return [
+        (photo.description, (head.scores(photo.features()) > _SURE).mean((0, 1)))
+        for photo in progress(
+            captioned[:: len(captioned) // _MOST_LOOKED_AT + 1], "finding what captions omit"
+        )
+    ]
 
 
 def omission_rates(photos: Sequence[tuple[Description, Floats]], vocabulary: Vocabulary) -> Floats:

@@ -8,8 +8,9 @@ from pathlib import Path
 from sceneparse.data.models import require_free
 from sceneparse.data.sample import Sample
 from sceneparse.holistic.model import Model
+from sceneparse.holistic.painting import prior_weights
 from sceneparse.holistic.sight import Networks, NetworkSettings
-from sceneparse.holistic.training.cases import cross_fit, held_back_cases
+from sceneparse.holistic.training.cases import cross_fit, held_back_cases, is_fair_sample
 from sceneparse.holistic.training.checkpoints import Checkpoints
 from sceneparse.holistic.training.heads import train_heads
 from sceneparse.holistic.training.photos import prepare
@@ -50,10 +51,7 @@ def train(
     if options.rounds < 0:
         raise ValueError(f"rounds is {options.rounds}, and must be at least 0")
     photos = prepare(samples, vocabulary, Networks.of(options.networks, options.device), options.seed)
-    if not any(
-        photo.counts.any() if photo.counts is not None else photo.description.counts(vocabulary).any()
-        for photo in photos
-    ):
+    if not any(photo.shown(vocabulary).any() for photo in photos):
         raise ValueError("nothing to learn from: no mask, box or caption shows any of the classes")
     workers.look(photos, options.networks, options.device)
 
@@ -61,7 +59,9 @@ def train(
     heads = train_heads(photos, vocabulary, checkpoints, options.rounds, options.seed)
     cases = held_back_cases(photos, heads, options.seed)
     classifiers, cues = cross_fit(photos, cases, heads)
-    weights = checkpoints.stage("weights", lambda: learn_weights(cases, cues, len(vocabulary), workers))
+    weights = prior_weights(len(vocabulary))
+    if cases and is_fair_sample(photos):
+        weights = checkpoints.stage("weights", lambda: learn_weights(cases, cues, len(vocabulary), workers))
     model = Model(options.networks, heads.final, classifiers, weights, {})
     model = replace(model, report=summarise(model, photos, cases, cues))
     model.save(Path(out))

@@ -70,12 +70,7 @@ def summarise(
 def _label_next(model: Model, photos: Sequence[Photo], need: Floats) -> list[dict[str, str]]:
     """The photos where the model is least sure of a weak class said to be there, varied over classes."""
     classes = len(need)
-    known = np.array(
-        [
-            photo.description.counts(model.vocabulary).any(0) if photo.counts is None else photo.counts > 0
-            for photo in photos
-        ]
-    ).reshape(-1, classes)
+    known = np.array([photo.shown(model.vocabulary) for photo in photos]).reshape(-1, classes)
     rows = np.argsort(-(known * need / np.maximum(known.sum(0), 1)).max(1), kind="stable")[:_LOOKED_AT]
     value = np.zeros((len(rows), classes))
     for place, row in enumerate(progress(rows, "choosing photos to label")):

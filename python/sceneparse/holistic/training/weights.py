@@ -8,7 +8,7 @@ from sceneparse._progress import counter, progress
 from sceneparse.graph import Example, FactorGraph, fit
 from sceneparse.holistic import crf
 from sceneparse.holistic.cues import Cues
-from sceneparse.holistic.painting import PAINTING, PAINTING_WEIGHTS, pixel_logits, pixel_terms, prior_weights
+from sceneparse.holistic.painting import PAINTING, PAINTING_WEIGHTS, pixel_logits, pixel_terms
 from sceneparse.holistic.potentials import WEIGHTS
 from sceneparse.holistic.training.classifiers import Case
 from sceneparse.holistic.training.targets import Targets
@@ -128,8 +128,6 @@ def learn_painting(
 def learn_weights(
     cases: Sequence[Case], cues: Sequence[Cues], classes: int, workers: Workers | None = None
 ) -> dict[str, Floats]:
-    """All the weights; the priors if no photo could be held back."""
-    if not cases:
-        return prior_weights(classes)
+    """The CRF's weights and the painter's."""
     weights = learn_crf(cases, cues, classes, workers)
     return weights | learn_painting(cases, cues, weights, classes)
