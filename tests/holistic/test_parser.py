@@ -6,11 +6,13 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from safetensors.numpy import save_file
 from skimage import data
 
 import sceneparse as sp
 from sceneparse.data.models import SHIPPED
+from sceneparse.scene.objects import nearest
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +55,13 @@ def test_bad_scores_are_refused(parser, scores, message):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 3000), (2500, 3)])
 def test_any_shape_of_photo_gets_a_mask_of_its_size(parser, shape):
     assert parser.parse(np.zeros((*shape, 3), np.uint8), ["A dog."]).mask.shape == shape
+
+
+def test_a_photo_of_100_megapixels_is_parsed_as_its_small_twin(parser, tmp_path):
+    Image.fromarray(data.chelsea()).resize((12300, 8200), Image.Resampling.NEAREST).save(tmp_path / "a.jpg")
+    scene, small = parser.parse(tmp_path / "a.jpg"), parser.parse(data.chelsea())
+    assert (scene.mask.shape, scene.counts) == ((8200, 12300), small.counts)
+    assert (nearest(scene.mask, small.mask.shape) == small.mask).mean() > 0.95
 
 
 def test_a_saved_model_is_the_same_model(parser, tmp_path):

@@ -17,14 +17,14 @@ def clusters(count, seed):
 
 def test_a_head_learned_on_whitened_patches_reads_plain_ones():
     features, labels = clusters(600, 0)
-    head = WhitenedPatches(features, torch.eye(2)[labels]).train(np.arange(600), 60, 0.1, 0, CPU)
+    head = WhitenedPatches(features, torch.eye(2)[labels], 8).train(np.arange(600), 60, 0.1, 0, CPU)
     features, labels = clusters(200, 1)
     assert (head(features).argmax(1).numpy() == labels).mean() > 0.98
 
 
 def test_scores_are_the_logits_averaged_over_like_patches():
     features, labels = clusters(100, 0)
-    head = WhitenedPatches(features, torch.eye(2)[labels]).train(np.arange(100), 5, 0.25, 0, CPU)
+    head = WhitenedPatches(features, torch.eye(2)[labels], 8).train(np.arange(100), 5, 0.25, 0, CPU)
     grid = np.random.default_rng(0).normal(size=(30, 40, 12)).astype(np.float32)  # More than one batch.
     flat = grid.reshape(-1, 12)
     unit = flat / np.linalg.norm(flat, axis=1, keepdims=True)

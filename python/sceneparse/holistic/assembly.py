@@ -7,9 +7,10 @@ import numpy as np
 from sceneparse.holistic import checking
 from sceneparse.holistic.crf import Beliefs
 from sceneparse.holistic.cues import Cues
+from sceneparse.holistic.dividing import Candidate, divided
 from sceneparse.holistic.grounding import ground
 from sceneparse.holistic.painting import PAINTING, Guide, instance_masks, pixel_chances, segment_mask
-from sceneparse.scene.objects import Floats, Integers, Objects, Pixels, nearest
+from sceneparse.scene.objects import Floats, Objects, Pixels, nearest
 from sceneparse.scene.scene import GroundedMention, Scene
 
 
@@ -22,18 +23,19 @@ def paint(
     return cues.labels.astype(np.uint8).take(guide.likeliest(pixel_chances(cues, beliefs, weights)))
 
 
-def scored_objects(cues: Cues, beliefs: Beliefs) -> tuple[Objects, Integers]:
-    """The boxes under their probabilities, likeliest first, and their rows among the candidates."""
-    order = np.argsort(-beliefs.boxes, kind="stable")
-    found = cues.evidence.candidates[cues.boxes[order]]
-    return Objects(found.xyxy, found.labels, beliefs.boxes[order].clip(0, 1)), cues.boxes[order]
+def scored_objects(cues: Cues, beliefs: Beliefs, names: tuple[str, ...]) -> tuple[Objects, list[Candidate]]:
+    """The boxes under their probabilities, likeliest first, and the same with their classes and shapes."""
+    found = sorted(divided(cues, beliefs.boxes.clip(0, 1)), key=lambda one: -one.chance)
+    boxes, labels = [one.xyxy for one in found], [names[one.kind] for one in found]
+    return Objects(boxes, labels, [one.chance for one in found]), found
 
 
 def assemble(photo: Pixels, mask: Pixels, cues: Cues, beliefs: Beliefs, names: tuple[str, ...]) -> Scene:
     """The scene, with instance masks and with its mentions grounded and checked."""
     evidence, description = cues.evidence, cues.claims.description
-    found, rows = scored_objects(cues, beliefs)
-    crops = instance_masks(found, evidence.classes[rows], evidence.shapes[rows], mask, evidence.shape)
+    found, candidates = scored_objects(cues, beliefs, names)
+    classes, shapes = [one.kind for one in candidates], [one.shape for one in candidates]
+    crops = instance_masks(found, classes, shapes, mask, evidence.shape)
     objects = Objects(found.xyxy, found.labels, found.scores, crops)
     mentions = [
         GroundedMention(

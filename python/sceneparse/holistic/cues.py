@@ -49,6 +49,7 @@ class Cues:
         seen: (classes,) log-odds that the class is present, by vision alone.
         doubt: (classes,) the chance that the class is absent although a caption mentions it.
         scene_margins: (scene types,) the text classifier's scores; None with no caption.
+        numbers: (classes,) how many objects there are, by most of the captions that mention the class.
     """
 
     evidence: Evidence
@@ -62,6 +63,7 @@ class Cues:
     seen: Floats
     doubt: Floats
     scene_margins: Floats | None
+    numbers: Integers
 
     @property
     def box_classes(self) -> Integers:
@@ -98,7 +100,7 @@ class Classifiers:
         """Classifiers that pass vision's own scores through, and know no scene types."""
         plain = PolynomialSvm.unfitted()
         prepositions = dict.fromkeys(PREPOSITIONS, plain)
-        support = np.array([1.0, 2.0, -0.3, 3.0, 0.0])
+        support = np.array([1.0, 2.0, -0.3, 3.0, 0.0, 0.0])
         return cls(
             vocabulary, plain, support, plain, prepositions, SceneTypes.fit((), [], vocabulary), statistics
         )
@@ -140,6 +142,7 @@ class Classifiers:
             self.rescorer(features.box_features(evidence, boxes, box_claims)),
             relation_margins,
             seen,
-            expit(-features.support_features(evidence, seen) @ self.support),
+            expit(-features.support_features(evidence, seen, claims) @ self.support),
             self.scene_types.margins(description, self.vocabulary) if description.captions else None,
+            (box_claims.cardinality / np.maximum(box_claims.share, 1e-9) + 0.2).astype(np.intp),
         )

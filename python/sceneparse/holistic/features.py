@@ -44,10 +44,16 @@ def presence_features(evidence: Evidence) -> Floats:
     return np.stack([*columns, np.full(len(peak), evidence.blur)], 1)
 
 
-def support_features(evidence: Evidence, seen: Floats) -> Floats:
-    """(classes, features) for whether a mentioned class is there, given the log-odds `seen` of any class."""
-    columns = [seen, np.ones(len(seen)), seen * evidence.blur, ~evidence.sought]
-    return np.stack([*columns, evidence.sought * _best_box(evidence)], 1)
+def support_features(evidence: Evidence, seen: Floats, claims: Claims) -> Floats:
+    """(classes, features) for whether a mentioned class is there, given the log-odds `seen` of any class.
+
+    The last is the largest thing that the captions leave out, which is what a wrong word was meant for.
+    """
+    unsaid = (claims.silence * (seen > 0) * (evidence.regions.areas @ evidence.segment_scores)).max()
+    ones, best = np.ones(len(seen)), evidence.sought * _best_box(evidence)
+    return np.stack(
+        [seen, ones, seen * evidence.blur, ~evidence.sought, best, ones * np.log1p(100 * unsaid)], 1
+    )
 
 
 def box_features(evidence: Evidence, boxes: Integers, claims: Claims) -> Floats:

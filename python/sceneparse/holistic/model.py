@@ -134,6 +134,6 @@ def _added_in_version_2(arrays: Arrays) -> Arrays:
     return {
         "class head/reach": np.array([1e-3], dtype=np.float16),
         "statistics/area": 0.1 * arrays["statistics/frequency"],
-        "support/weights": np.pad(arrays["support/weights"], (0, 2)),
+        "support/weights": np.pad(arrays["support/weights"], (0, 3)),
         **{f"crf/segments from text: {name}": np.zeros(2) for name in ("mentioned", "faint", "silence")},
     }

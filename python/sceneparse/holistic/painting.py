@@ -1,7 +1,8 @@
 """From beliefs about segments and boxes to pixel-sharp masks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from sceneparse.holistic.crf import Beliefs
 from sceneparse.holistic.cues import Cues
 from sceneparse.holistic.potentials import WEIGHTS, box_support, log_scores
 from sceneparse.holistic.weights import Layout, Weigh, Weight, applying
-from sceneparse.scene.objects import Flags, Floats, Integers, Objects, Pixels, nearest, window
+from sceneparse.scene.objects import Flags, Floats, Objects, Pixels, nearest, window
 from sceneparse.scene.resampling import box_on_grid, paste, stretch
 from sceneparse.scene.scene import LIKELY
 from sceneparse.vision.runtime import resize
@@ -28,7 +29,7 @@ PAINTING_WEIGHTS = {
 }
 
 _LONGEST_SIDE = 2048
-_RADIUS, _SOFTNESS = 4, 3e-4
+_SOFTNESS = 3e-4
 
 
 def prior_weights(classes: int) -> dict[str, Floats]:
@@ -80,19 +81,27 @@ def pixel_chances(cues: Cues, beliefs: Beliefs, weights: Mapping[str, Floats]) -
     return np.asarray(torch.from_numpy(logits).float().softmax(0))
 
 
+def _window_sums(maps: torch.Tensor) -> torch.Tensor:
+    """The sums over 9 x 9 windows of the last two axes, taken along each as three sums of three."""
+    maps = functional.pad(maps, (4, 4, 4, 4))
+    for axis, step in product((-1, -2), (1, 3)):
+        first, second, third = (maps.narrow(axis, k * step, maps.shape[axis] - 2 * step) for k in range(3))
+        maps = (first + second).add_(third)
+    return maps
+
+
 class Guide:
     """Enlarges probabilities so that their edges fall on the photo's, by a guided filter."""
 
     def __init__(self, image: Pixels, grid: tuple[int, ...]) -> None:
         self._image, self._grid = image, (grid[0], grid[1])
-        near = [(torch.arange(side)[:, None] - torch.arange(side)).abs() <= _RADIUS for side in self._grid]
-        self._down, self._across = (band / band.sum(1, keepdim=True) for band in near)
+        self._counts = _window_sums(torch.ones(self._grid))
         scale = min(_LONGEST_SIDE / max(image.shape[:2]), 1)
         self.shape = (max(round(image.shape[0] * scale), 1), max(round(image.shape[1] * scale), 1))
         """The size at which masks are painted. Larger photos get an enlarged mask."""
 
     def _mean(self, maps: torch.Tensor) -> torch.Tensor:
-        return self._down @ (maps @ self._across.T)
+        return _window_sums(maps) / self._counts
 
     @cached_property
     def _colours(self) -> tuple[torch.Tensor, ...]:
@@ -141,13 +150,13 @@ def segment_mask(cues: Cues, beliefs: Beliefs, shape: tuple[int, int]) -> Pixels
 
 
 def instance_masks(
-    objects: Objects, classes: Integers, shapes: Floats, mask: Pixels, photo: tuple[int, int]
+    objects: Objects, classes: Sequence[int], shapes: Sequence[Floats], mask: Pixels, photo: tuple[int, int]
 ) -> list[Flags]:
     """A mask within each box. Likely objects share out their class's pixels; the rest keep their shapes."""
     boxes = box_on_grid(objects.xyxy, photo, mask.shape)
     places = [window(box, mask.shape) for box in boxes]
     owner, claim = np.full(mask.shape, -1, dtype=np.int16), np.zeros(mask.shape, dtype=np.float32)
-    for row in np.flatnonzero(objects.scores >= LIKELY):
+    for row in np.flatnonzero(objects.scores >= LIKELY).tolist():
         place = places[row]
         strength = paste(shapes[row], boxes[row], place) * (mask[place] == classes[row])
         owner[place][strength > claim[place]] = row

@@ -26,10 +26,10 @@ _GAIN = 0.8
 
 
 class Statement(NamedTuple):
-    """A class is present or not, with at least `count` of its boxes right, or exactly so many."""
+    """A class is present or not, with at least `number` of its boxes right, or exactly so many."""
 
     present: bool
-    count: int
+    number: int
     exact: bool
 
 
@@ -75,7 +75,7 @@ class Posterior:
     def tell_count(self, index: int, count: int, *, exact: bool) -> None:
         """A class has `count` objects, or at least so many."""
         known = self.statements.get(index)
-        if exact or not known or not 0 < count <= known.count:
+        if exact or not known or not 0 < count <= known.number:
             self.statements[index] = Statement(count > 0, count, exact or not count)
         self._update()
 
@@ -100,7 +100,9 @@ class Posterior:
 
     def _update(self) -> None:
         least = np.zeros(len(self.cues.seen), dtype=np.intp)
-        least[list(self.statements)] = [max(known.count, known.present) for known in self.statements.values()]
+        least[list(self.statements)] = [
+            max(known.number, known.present) for known in self.statements.values()
+        ]
         cues = self._cues_for(least)
         if np.array_equal(cues.labels, self.cues.labels) and np.array_equal(cues.boxes, self.cues.boxes):
             warm = self.beliefs
@@ -131,7 +133,7 @@ class Posterior:
     def _stated(self, cues: Cues, box_odds: Floats) -> Cues:
         """The cues, given the statements: so many of the likeliest boxes are right and, if exact, no more."""
         margins, seen, doubt = cues.box_margins.copy(), cues.seen.copy(), cues.doubt.copy()
-        silence = cues.claims.silence.copy()
+        silence, numbers = cues.claims.silence.copy(), cues.numbers.copy()
         for index, (present, count, exact) in self.statements.items():
             rows = np.flatnonzero(cues.box_classes == index)
             rows = rows[np.argsort(-box_odds[rows], kind="stable")]
@@ -139,8 +141,9 @@ class Posterior:
             if exact:
                 margins[rows[count:]] = np.minimum(margins[rows[count:]] - 1, -_CERTAIN / 2)
             seen[index], doubt[index], silence[index] = _CERTAIN if present else -_CERTAIN, not present, 0
+            numbers[index] = count if exact else max(count, numbers[index])
         claims = replace(cues.claims, silence=silence, denied=cues.claims.denied & (seen < _CERTAIN))
-        return replace(cues, claims=claims, box_margins=margins, seen=seen, doubt=doubt)
+        return replace(cues, claims=claims, box_margins=margins, seen=seen, doubt=doubt, numbers=numbers)
 
     def _add_presence(self, v: Variables) -> None:
         cues = self.cues

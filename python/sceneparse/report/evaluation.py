@@ -120,7 +120,7 @@ def _parse(
     weights, off = parser.model.weights, condition.off
     cues = parser.cues(trial.evidence, told, off)
     beliefs = infer(cues, weights, off)
-    objects = None if "candidate score" in off else scored_objects(cues, beliefs)[0]
+    objects = None if "candidate score" in off else scored_objects(cues, beliefs, parser.vocabulary.names)[0]
     if condition.drop and objects is not None:
         chances = (pixel_chances(cues, beliefs, weights) + 1e-30) * allowed[cues.labels, None, None]
         mask = cues.labels.astype(np.uint8)[guide.likeliest(chances / chances.sum(0))]

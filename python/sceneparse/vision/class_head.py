@@ -16,7 +16,7 @@ from sceneparse.vision.runtime import fast_dtype
 
 BATCH = 1024
 _HIDDEN = 256
-_DIRECTIONS, _WHITENING, _NOISE = 384, 0.4, 1.0
+_WHITENING, _NOISE = 0.4, 1.0
 _MEASURED = 30_000
 
 
@@ -54,9 +54,9 @@ class ClassHead(nn.Module):
         logits = self(patches)
         shared = [
             ((some @ directions.T).float() / self.reach).softmax(1) @ logits
-            for some in directions.split(BATCH)
+            for some in torch.split(directions, BATCH)
         ]
-        return np.asarray(torch.cat(shared).softmax(1).unflatten(0, features.shape[:2]).cpu())
+        return np.asarray(torch.cat(shared).softmax(1).reshape(*features.shape[:2], -1).cpu())
 
 
 def patch_shares(mask: Pixels, grid: tuple[int, ...], classes: int) -> Floats:
@@ -77,23 +77,24 @@ def draw_patches(shares: Floats, count: int, random: np.random.Generator) -> Int
 
 
 class WhitenedPatches:
-    """Labelled patches on the main axes of their features, with the spread along each nearly evened out.
+    """Labelled patches on the principal axes of their features, with the spread along each nearly evened out.
 
     A head that learns from these, through noise of the same spread, cannot lean on the few strong axes that
     happen to part a handful of masks.
     """
 
-    def __init__(self, features: torch.Tensor, shares: torch.Tensor) -> None:
-        """Takes (patches, channels) features and their (patches, classes) shares."""
+    def __init__(self, features: torch.Tensor, shares: torch.Tensor, kept: int) -> None:
+        """Keeps `kept` axes of (patches, channels) features, which are overwritten. Shares are by class."""
         sample = features[:: len(features) // _MEASURED + 1].float()
         self._centre = sample.mean(0)
         variances, axes = torch.linalg.eigh(torch.cov(sample.T, correction=0))
-        variances = variances[-_DIRECTIONS:].clamp(min=1e-4 * float(variances[-1]) + 1e-12)
+        variances = variances[-kept:].clamp(min=1e-4 * float(variances[-1]) + 1e-12)
         scales = variances**-_WHITENING
-        self._axes = axes[:, -_DIRECTIONS:] * scales / (variances * scales**2).mean().sqrt()
+        self._axes = axes[:, -kept:] * scales / (variances * scales**2).mean().sqrt()
         centre, axes = self._centre.to(features.dtype), self._axes.to(features.dtype)
-        self._inputs = torch.cat([(some - centre) @ axes for some in features.split(_MEASURED)])
-        self._shares = shares
+        for some in torch.split(features, _MEASURED):
+            some[:, :kept] = (some - centre) @ axes
+        self._inputs, self._shares = features[:, :kept], shares
 
     def train(self, rows: Integers, steps: int, reach: float, seed: int, device: torch.device) -> ClassHead:
         """Fits a head to some rows by cross-entropy. It reads plain features: the whitening is folded in."""

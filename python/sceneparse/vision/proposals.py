@@ -10,6 +10,8 @@ from sceneparse.vision.shape_head import SIDE
 _FAINTEST = 0.03
 _ZOOM = 2
 _MOST = 12
+_FRAGMENTS = 0.12
+"""A blob's score falls by this power of its size, for a small one beside a large one is often a fragment."""
 
 
 def blobs(pixels: Flags) -> tuple[Floats, list[Flags]]:
@@ -34,10 +36,12 @@ def propose(scores: Floats, classes: Integers) -> tuple[Floats, Integers, Floats
     for index in classes[peaks[classes] > _FAINTEST]:
         heat = stretch(scores[..., index], (scores.shape[0] * _ZOOM, scores.shape[1] * _ZOOM))
         found, crops = blobs(heat > heat.max() / 2)
-        largest = np.argsort([-crop.sum() for crop in crops], kind="stable")[:_MOST]
+        sizes = np.array([crop.sum() for crop in crops])
+        largest = np.argsort(-sizes, kind="stable")[:_MOST]
         for row in largest:
             x0, y0, x1, y1 = found[row].astype(int)
-            chances.append(min(heat[y0:y1, x0:x1][crops[row]].mean(), 1))
+            chance = min(heat[y0:y1, x0:x1][crops[row]].mean(), 1)
+            chances.append(chance * (sizes[row] / sizes.max()) ** _FRAGMENTS)
         boxes.append(found[largest] / _ZOOM)
         kinds += [index] * len(largest)
     return np.vstack(boxes), np.array(kinds, dtype=np.intp), np.array(chances, dtype=np.float64)

@@ -60,16 +60,18 @@ def fit_classifiers(
             )
         if evidence not in classes_seen:
             classes_seen[evidence] = (features.presence_features(evidence), case.targets.presence)
-        mentions.append((evidence, claims.mentioned))
+        mentions.append((evidence, claims))
 
     presence = _fit([(rows[1:], outcomes[1:]) for rows, outcomes in classes_seen.values()])
     said = [
         (
-            features.support_features(evidence, presence(classes_seen[evidence][0]))[named],
-            classes_seen[evidence][1][named],
+            features.support_features(evidence, presence(classes_seen[evidence][0]), claims)[
+                claims.mentioned
+            ],
+            classes_seen[evidence][1][claims.mentioned],
         )
-        for evidence, named in mentions
-        if named.any()
+        for evidence, claims in mentions
+        if claims.mentioned.any()
     ]
     prepositions = {name: _fit(examples) for name, examples in pairs_seen.items()}
     support = _fit_support(said, Classifiers.unfitted(vocabulary, statistics).support)

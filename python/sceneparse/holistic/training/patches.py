@@ -13,8 +13,8 @@ from sceneparse.vision.runtime import fast_dtype
 _MOST_PATCHES, _MASK_PATCHES, _PATCHES_A_PHOTO = 400_000, 60_000, 200
 _EPOCHS = 4
 _FEWEST_STEPS = 150
-_REACH = {200: 0.1, 1000: 0.06}
-"""The head's reach, by the number of masks. A better head has fewer errors to be outvoted."""
+# From few masks to many, a head can use more of the features' axes, and has fewer errors to be outvoted.
+_MASKS, _AXES, _REACH = (200, 1000), (384, 768), (0.1, 0.06)
 
 
 class Patches:
@@ -28,7 +28,7 @@ class Patches:
         each = max(min(_MOST_PATCHES // photos, _PATCHES_A_PHOTO), 1)
         each_mask = max(_MASK_PATCHES // max(masks, 1), each)
         random = np.random.default_rng(seed)
-        self._seed, self._reach = seed, float(np.interp(masks, *zip(*_REACH.items(), strict=True)))
+        self._seed, self._reach = seed, float(np.interp(masks, _MASKS, _REACH))
         features, shares, folds = [], [], []
         for photo, labels in labelled:
             self._device = photo.networks.backbone.device
@@ -41,7 +41,8 @@ class Patches:
             )
             shares.append(torch.from_numpy(flat[rows]).half())
             folds.append(np.full(len(rows), photo.fold, dtype=np.int8))
-        self._patches = WhitenedPatches(torch.cat(features), torch.cat(shares))
+        axes = 32 * round(np.interp(masks, _MASKS, _AXES) / 32)
+        self._patches = WhitenedPatches(torch.cat(features), torch.cat(shares), axes)
         self._folds = np.concatenate(folds)
 
     def train(self, without_fold: int | None = None) -> ClassHead:

@@ -64,7 +64,8 @@ class Photo:
 
     def shown(self, vocabulary: Vocabulary) -> Flags:
         """(classes,) those that its annotations show or, if it has none, that its captions mention."""
-        return self.description.counts(vocabulary).any(0) if self.counts is None else self.counts > 0
+        counts = self.description.counts(vocabulary).sum(0) if self.counts is None else self.counts
+        return np.asarray(counts > 0)
 
     def truth(self) -> Truth:
         """Its annotations, at its size."""
