@@ -27,6 +27,7 @@ arguments = argparse.ArgumentParser(description=__doc__)
 arguments.add_argument("data", type=Path)
 arguments.add_argument("--classes", choices=["voc20", "other"], default="voc20")
 arguments.add_argument("--masks", type=int, nargs="+", default=[0, 1, 3, 10])
+arguments.add_argument("--draw", type=int, default=0, help="the seed by which the masks are picked")
 args = arguments.parse_args()
 
 
@@ -48,7 +49,7 @@ def pick(pool, vocabulary, each):
     """`each` photos for every class, drawn from those in which it is large enough to be worth drawing."""
     pool = [sample for sample in pool if sample.has_mask]
     areas = np.array([np.bincount(s.truth().mask.ravel(), minlength=256) / s.truth().mask.size for s in pool])
-    order, rows = np.random.default_rng(0).permutation(len(pool)), set()
+    order, rows = np.random.default_rng(args.draw).permutation(len(pool)), set()
     for index in range(1, len(vocabulary)):
         shown = sorted((row for row in order if areas[row, index]), key=lambda row: areas[row, index] < 0.02)
         rows |= set(shown[:each])

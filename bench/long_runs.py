@@ -9,14 +9,18 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import cycle, islice
 from pathlib import Path
+
+import torch
 
 from sceneparse import Parser
 from sceneparse.data.datasets import read_dataset
 from sceneparse.data.images import read_image
 from sceneparse.data.jobs import Job
 from sceneparse.holistic.runs import run_jobs, sharing_cores
+from sceneparse.vision import runtime
 
 
 def outcomes(parser, samples):
@@ -39,7 +43,21 @@ def speed(parser, samples, rounds):
         with sharing_cores(len(photos)) as workers, ThreadPoolExecutor(workers) as pool:
             list(pool.map(networks, photos))
 
+    def in_batches():
+        """The best case for batching: every photo is given the first one's shape."""
+        backbone, detector = parser.networks.backbone, parser.networks.detector
+        for start in range(0, len(photos), 8):
+            for network, patch in ((backbone, 14), (detector, 1)):
+                shape = runtime.scaled_shape(photos[0].shape, network.size, patch)
+                batch = [
+                    runtime.network_input(photo, shape, network.device) for photo in photos[start : start + 8]
+                ]
+                precision = runtime.fast_precision(network.device) if network is backbone else nullcontext()
+                with torch.inference_mode(), precision:
+                    network._network(torch.cat(batch))
+
     ways = {
+        "networks alone, in batches of 8": in_batches,
         "networks alone, all cores on each photo": lambda: list(map(networks, photos)),
         "networks alone, a photo on each core": networks_side_by_side,
         "the whole run": lambda: list(outcomes(parser, samples)),

@@ -3,7 +3,7 @@
     python bench/questions.py ../shared/data/coco/annotations/instances_test.json --model MODEL
 
 "Random" is any class, asked of the photo or of any super-segment. "Random open" is a harder baseline: it
-draws from the few questions that the beliefs leave in doubt, as the chosen ones do.
+draws from the questions that the beliefs leave in doubt, as the chosen ones do.
 """
 
 import argparse
@@ -52,6 +52,7 @@ def blindly(_):
 
 policies = {"chosen": lambda dialogue: dialogue.ask(), "random open": at_random, "random": blindly}
 counts, seconds = {name: [] for name in policies}, []
+choosing = {name: [] for name in policies}
 for trial in trials(parser, read_dataset(args.data, parser.vocabulary)):
     for name, choose in policies.items():
         dialogue = parser.discuss(
@@ -59,10 +60,13 @@ for trial in trials(parser, read_dataset(args.data, parser.vocabulary)):
         )
         steps = [overlap_counts(dialogue.scene.mask, trial.truth.mask, len(names))]
         for _ in range(5):
-            if question := choose(dialogue):
-                answer, start = true_answer(dialogue, question, trial.truth), time.process_time()
+            start = time.perf_counter()
+            question = choose(dialogue)
+            choosing[name].append(time.perf_counter() - start)
+            if question:
+                answer, start = true_answer(dialogue, question, trial.truth), time.perf_counter()
                 dialogue.tell(question, answer)
-                seconds.append(time.process_time() - start)
+                seconds.append(time.perf_counter() - start)
             steps.append(overlap_counts(dialogue.scene.mask, trial.truth.mask, len(names)))
         counts[name].append(steps)
 
@@ -71,5 +75,7 @@ for name, photos in counts.items():
     curve = 100 * mean_iou(steps.sum(0))
     low, high = 100 * np.array(gain_interval(steps[:, 0], steps[:, -1]))
     print(f"{name}: mIoU {curve.round(1)}, gain {curve[-1] - curve[0]:+.1f} ({low:+.1f} to {high:+.1f})")
-median, slow = 1000 * np.percentile(seconds, [50, 95])
-print(f"an update, in CPU time: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
+for name, times in (("an update", seconds), ("choosing", choosing["chosen"])):
+    print(
+        "{}: median {:.0f} ms, 95th percentile {:.0f} ms".format(name, *1000 * np.percentile(times, [50, 95]))
+    )
