@@ -53,13 +53,19 @@ def test_class_files_as_people_save_them(tmp_path, content):
         (b"cat, dog", "line 1"),
         (b"0: cat", "line 1"),
         (b": kitten", "no name"),
-        ("cat".encode("utf-16"), "UTF-8"),
+        (b"PK\3\4\24\0\0\0", "line 1"),
         pytest.param(b"".join(b"c%d\n" % i for i in range(255)), "more than 254", id="too many"),
     ],
 )
 def test_bad_class_files_name_the_file_and_cause(tmp_path, content, cause):
     with pytest.raises(ValueError, match=rf"classes\.txt: .*{cause}"):
         load(tmp_path, content)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_class_file_as_windows_saves_it(tmp_path, encoding):
+    saved = load(tmp_path, "crêpe: galette\r\ncat\r\n".encode(encoding))
+    assert saved == Vocabulary({"crêpe": ["galette"], "cat": []})
 
 
 def test_plurals_are_automatic():

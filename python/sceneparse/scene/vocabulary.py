@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import ftfy
+
 from sceneparse.scene.inflection import plurals, singulars
 
 BACKGROUND = "background"
@@ -70,10 +72,7 @@ def _checked(entries: Iterable[tuple[str, Sequence[str]]]) -> _Classes:
 def _read(path: Path) -> _Classes:
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise ValueError("a class file may hold at most 1 MB")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError("not UTF-8 text; save it as UTF-8") from None
+    text = ftfy.guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
         name, _, synonyms = (part.strip() for part in line.partition("#")[0].partition(":"))
