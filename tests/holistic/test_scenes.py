@@ -1,7 +1,13 @@
 """What the shipped model makes of drawn scenes and their captions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+
+from sceneparse import Parser
+from sceneparse.holistic.cues import Classifiers
+from sceneparse.holistic.painting import prior_weights
 
 LEFT, RIGHT = (40, 100, 140, 240), (260, 100, 360, 240)
 
@@ -34,6 +40,22 @@ def test_a_wrong_caption_is_doubted_and_paints_nothing(stage):
     assert (classes_in(scene), scene.counts) == ({"cat"}, {"cat": 1})
     assert all(mention.doubt > 0.7 for mention in scene.mentions)
     assert [scene.objects[row].label for row, _ in scene.unmentioned] == ["cat"]
+
+
+def test_a_sure_box_is_painted_even_if_the_head_never_learned_its_class(stage):
+    zoo = type(stage)(Parser.load("coco80").model).put(LEFT, horse=0.4, zebra=1e-4)
+    zoo.found = [(LEFT, "zebra", 0.999)]
+    assert classes_in(zoo.parse("A zebra.")) == {"zebra"}
+
+
+def test_with_the_prior_weights_and_no_detector_a_wrong_caption_changes_nothing_plain(stage):
+    model = stage.put(LEFT, cat=0.95, dog=0.01).put(RIGHT, bird=0.25).model
+    stage.found.clear()
+    unfitted = Classifiers.unfitted(model.vocabulary, model.classifiers.statistics)
+    blind = replace(model.heads, detectable=())
+    stage.model = replace(model, heads=blind, classifiers=unfitted, weights=prior_weights(21))
+    assert classes_in(stage.parse()) == classes_in(stage.parse(*["A dog."] * 5)) == {"cat"}
+    assert classes_in(stage.parse(*["A cat and a bird."] * 5)) == {"cat", "bird"}
 
 
 def test_a_true_caption_is_not_doubted(stage):

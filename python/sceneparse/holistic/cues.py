@@ -100,7 +100,7 @@ class Classifiers:
         """Classifiers that pass vision's own scores through, and know no scene types."""
         plain = PolynomialSvm.unfitted()
         prepositions = dict.fromkeys(PREPOSITIONS, plain)
-        support = np.array([1.0, 2.0, -0.3, 3.0, 0.0, 0.0])
+        support = np.array([1.3, 4.0, -0.4, 1.5, 0.0, -1.0])
         return cls(
             vocabulary, plain, support, plain, prepositions, SceneTypes.fit((), [], vocabulary), statistics
         )

@@ -35,6 +35,8 @@ _FIRST_ALONE, _BOTH = np.outer(_ON, _OFF), np.outer(_ON, _ON)
 
 _PLAIN = 3.5
 """The log-odds that a class reaches somewhere in a photo that plainly shows it."""
+_FAMILIAR = 2e-3
+"""The share of the training pixels at which the head half knows a class."""
 
 
 def _potential(name: str, **weights: Weight) -> Callable[[Adder], Adder]:
@@ -139,33 +141,35 @@ def presence_from_text(v: Variables, cues: Cues, w: Weigh) -> None:
 @_potential(
     "segments from text",
     mentioned=Weight(0),
-    faint=Weight(0.5),
+    faint=Weight(0.45),
     surprise=Weight(0),
     supported=Weight(0),
     silence=Weight(0.8),
-    omitted=Weight(0.25),
-    trusted=Weight(0.55),
+    omitted=Weight(0),
+    trusted=Weight(0.7),
     denied=Weight(6),
 )
 def segments_from_text(v: Variables, cues: Cues, w: Weigh) -> None:
     """Beyond the paper: captions speak to every segment, for one z_k cannot outvote hundreds of them.
 
-    A mention counts by how rare the class is. Silence counts by how seldom captions leave it out. Both
-    depend on whether vision bears the captions out.
+    A mention counts by how rare the class is, and by how far it falls short of being plainly seen. Silence
+    counts by how seldom captions leave it out. It is heeded little where the class is plainly seen, or where
+    the captions name what is not there.
     """
     claims, labels = cues.claims, cues.labels
     surprise = -np.sqrt(claims.share) * np.log(cues.statistics.frequency)
     omitted = (claims.silence * np.log(cues.statistics.omission))[labels]
     shortfall = _PLAIN - log_odds(cues.evidence.segment_scores.max(0))
+    heeded = cues.trust**3 * _sigma(shortfall[labels] - 1)
     v.graph.add_unaries(
         v.segments,
         w("mentioned", 1.0 * claims.mentioned[labels])
         + w("faint", (claims.mentioned * (1 - cues.doubt) * shortfall)[labels])
         + w("surprise", surprise[labels])
         + w("supported", (surprise * (1 - cues.doubt))[labels])
-        + w("silence", -cues.trust * claims.silence[labels])
+        + w("silence", -heeded * claims.silence[labels])
         + w("omitted", omitted)
-        + w("trusted", omitted * cues.trust)
+        + w("trusted", omitted * heeded)
         + w("denied", -1.0 * claims.denied[labels]),
     )
 
@@ -225,12 +229,15 @@ def box_support(cues: Cues, chances: Floats) -> Floats:
     size=Weight(0.4, pull=1000),
     inside=Weight(1, by_class=True),
     outside=Weight(0.2, by_class=True),
+    overrule=Weight(0),
+    unfamiliar=Weight(2, pull=30),
 )
 def shape_prior(v: Variables, cues: Cues, w: Weigh) -> None:
     """phi_sh(x_i, b_l | I): a box that is on draws the segments under its shape to its class.
 
     Segments do not err independently, so a large box's links are weakened to sum to no more than a few
-    segments' worth. The rest of its pull acts one way, from the rescored box to its segments.
+    segments' worth. The rest of its pull acts one way, from the rescored box to its segments. A sure box
+    overrules the class scores, the more so for a class of which the head has seen little.
     """
     coverage = cues.evidence.coverage[cues.boxes]
     strength = np.where(coverage > 0.3, coverage, 0)
@@ -243,7 +250,14 @@ def shape_prior(v: Variables, cues: Cues, w: Weigh) -> None:
 
     support = box_support(cues, expit(cues.box_margins))
     outside = np.log(support + 0.03) * cues.evidence.sought[cues.labels]
-    v.graph.add_unaries(v.segments, w("inside", support, cues.labels) + w("outside", outside, cues.labels))
+    dissent = -(support**2) * log_scores(cues.evidence.segment_scores[:, cues.labels])
+    v.graph.add_unaries(
+        v.segments,
+        w("inside", support, cues.labels)
+        + w("outside", outside, cues.labels)
+        + w("overrule", dissent)
+        + w("unfamiliar", dissent / (1 + cues.statistics.area[cues.labels] / _FAMILIAR)),
+    )
 
 
 @_potential("cardinality", zeta_1=Weight(1), zeta_2=Weight(0.5), too_few=Weight(0.5), too_many=Weight(0.1))
