@@ -1,6 +1,7 @@
 """`sceneparse ask`: improves one photo's scene by asking at the terminal."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,13 @@ _YES_OR_NO = {"y": True, "yes": True, "n": False, "no": False}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", type=Path, metavar="IMAGE")
-    parser.add_argument("--caption", action="append", default=[], metavar="TEXT", help="may be repeated")
+    parser.add_argument(
+        "--caption",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="may be repeated (default: those in the result)",
+    )
     parser.add_argument("--captions", type=Path, metavar="FILE", help="a captions file, as for parse")
     parser.add_argument(
         "--questions", type=int, default=5, metavar="N", help="at most this many (default: 5)"
@@ -51,6 +58,12 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(job.fault)
     parser, stem = load_parser(args), job.stem
     source = job.source(parser.fingerprint)
+    earlier, classes = job.earlier(source), list(parser.vocabulary.names)
+    if earlier.get("classes", classes) != classes:
+        raise ValueError(
+            f"{result_files(stem)[2]}: has other classes than {args.model}; give the --model that made it"
+        )
+    job = replace(job, captions=job.captions or tuple(earlier.get("captions", ())))
     dialogue = parser.dialogue(job.image, job.captions, answers=job.answers(source))
     # With its source recorded, the mended result counts as up to date, and a later `parse` leaves it alone.
     if not job.reuse(source):

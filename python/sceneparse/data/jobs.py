@@ -3,10 +3,11 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from sceneparse.data.captions import read_sidecar
 from sceneparse.data.files import read_json, write_json
@@ -20,9 +21,6 @@ from sceneparse.data.results import (
     result_files,
 )
 from sceneparse.scene.scene import Answer
-
-_REMEMBERED_CHOICES = 4
-"""How many of a photo's possible names are searched for a result from an earlier run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,16 +59,19 @@ class Job:
             write_json(json_file, {**content, "source": source})
         return True
 
+    def earlier(self, source: dict[str, str]) -> dict[str, Any]:
+        """The content of this photo's earlier result; empty if it has none, or has changed since."""
+        try:
+            content: dict[str, Any] = read_json(result_files(self.stem)[2])
+            return content if content["source"]["sha256"] == source["sha256"] else {}
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return {}
+
     def answers(self, source: dict[str, str]) -> tuple[Answer, ...]:
         """What a person said about this photo in its earlier result. A new result must not lose that."""
-        json_file = result_files(self.stem)[2]
-        try:
-            content = read_json(json_file)
-            same_photo = content["source"]["sha256"] == source["sha256"]
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return ()
-        with naming_result(json_file):
-            return answers_from_json(content) if same_photo else ()
+        content = self.earlier(source)
+        with naming_result(result_files(self.stem)[2]):
+            return answers_from_json(content)
 
 
 def _is_whole(png: Path) -> bool:
@@ -142,8 +143,9 @@ def name_results(photos: Mapping[Path, str], out: Path) -> dict[Path, Path]:
             stems[image] = stem
             taken.add(_key(stem))
 
-    for image, name in photos.items() if out.is_dir() else ():
-        choices = (out / _choice(image, name, rank) for rank in range(_REMEMBERED_CHOICES))
+    tops = {_key(path.name.removesuffix(".json")) for path in out.glob("*")}
+    for image, name in photos.items() if tops else ():
+        choices = (out / each for each in _endings(image, name) if _key(each.partition("/")[0]) in tops)
         if earlier := next((stem for stem in choices if _made_from(stem, image, photos)), None):
             take(image, earlier)
     for rank in count():
@@ -168,7 +170,13 @@ def _choice(image: Path, name: str, rank: int) -> str:
     return "/".join((*image.parts[-depth:-1], image.name if rank % 2 else image.stem))
 
 
-def _key(stem: Path) -> str:
+def _endings(image: Path, name: str) -> Iterator[str]:
+    """The names that a photo's result may have from a run that was given it, or any folder above it."""
+    yield _choice(image, name, 0)
+    yield from (_choice(image, image.name, rank) for rank in range(2 * len(image.parts) - 2))
+
+
+def _key(stem: Path | str) -> str:
     """Names that some file systems take for the same have the same key."""
     return unicodedata.normalize("NFC", str(stem)).casefold()
 
