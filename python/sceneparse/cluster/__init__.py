@@ -3,7 +3,9 @@
 from importlib.util import find_spec
 
 if find_spec("ray") is None:
-    raise ModuleNotFoundError("Ray is not installed: pip install 'sceneparse[ray]'", name="ray")
+    raise ModuleNotFoundError(
+        "Ray is not installed: in sceneparse's folder, pip install '.[ray]'", name="ray"
+    )
 
 from sceneparse.cluster.connection import connect as connect
 from sceneparse.cluster.learning import ShardedObjective as ShardedObjective
