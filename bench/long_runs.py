@@ -8,7 +8,6 @@ import argparse
 import resource
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from itertools import cycle, islice
 from pathlib import Path
@@ -19,8 +18,9 @@ from sceneparse import Parser
 from sceneparse.data.datasets import read_dataset
 from sceneparse.data.images import read_image
 from sceneparse.data.jobs import Job
-from sceneparse.holistic.runs import run_jobs, sharing_cores
+from sceneparse.holistic.runs import run_jobs
 from sceneparse.vision import runtime
+from sceneparse.vision.threads import sharing_cores, side_by_side
 
 
 def outcomes(parser, samples):
@@ -39,10 +39,6 @@ def speed(parser, samples, rounds):
         parser.networks.backbone(photo)
         parser.networks.detector(photo)
 
-    def networks_side_by_side():
-        with sharing_cores(len(photos)) as workers, ThreadPoolExecutor(workers) as pool:
-            list(pool.map(networks, photos))
-
     def in_batches():
         """The best case for batching: every photo is given the first one's shape."""
         backbone, detector = parser.networks.backbone, parser.networks.detector
@@ -59,7 +55,7 @@ def speed(parser, samples, rounds):
     ways = {
         "networks alone, in batches of 8": in_batches,
         "networks alone, all cores on each photo": lambda: list(map(networks, photos)),
-        "networks alone, a photo on each core": networks_side_by_side,
+        "networks alone, a photo on each core": lambda: list(side_by_side(networks, photos)),
         "the whole run": lambda: list(outcomes(parser, samples)),
     }
     parser.parse(photos[0], samples[0].captions)

@@ -40,7 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from sceneparse.data.jobs import plan_jobs
-    from sceneparse.holistic.runs import run_jobs, sharing_cores
+    from sceneparse.holistic.runs import run_jobs
+    from sceneparse.vision.threads import sharing_cores
 
     if args.out.exists() and not args.out.is_dir():
         raise ValueError(f"{args.out}: --out must be a folder")

@@ -16,7 +16,7 @@ from sceneparse.cluster.pool import ATTEMPTS, work_through
 from sceneparse.graph import Example
 from sceneparse.graph.options import Counting
 from sceneparse.holistic.sight import Networks, NetworkSettings
-from sceneparse.holistic.training.photos import Photo, thumbnails
+from sceneparse.holistic.training.photos import Photo
 from sceneparse.holistic.training.workers import Workers, look_at
 from sceneparse.scene.truth import Truth
 
@@ -37,7 +37,7 @@ class RayWorkers(Workers):
         # A reader of annotations may hold those of the whole data set, and the networks need none.
         light = [
             replace(photo, sample=replace(photo.sample, image=photo.sample.image.absolute(), truth=Truth))
-            for photo in [*photos, *thumbnails(photos)]
+            for photo in photos
         ]
         load = partial(_load, networks, device, self._cache)
         done = work_through(load, _look, light, device=device)

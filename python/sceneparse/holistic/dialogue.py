@@ -17,6 +17,7 @@ from sceneparse.scene import drawing
 from sceneparse.scene.description import Description
 from sceneparse.scene.objects import Flags, Floats, Integers, Pixels, nearest
 from sceneparse.scene.scene import Answer, Scene
+from sceneparse.vision.threads import serial_blas
 
 _LEAST_WORTH = 1e-4
 
@@ -50,6 +51,7 @@ class Dialogue:
         self._asked: set[Question] = set()
         self._take(answers)
 
+    @serial_blas
     def questions(self) -> list[Question]:
         """The open questions that have not been answered or skipped."""
         return [
@@ -109,6 +111,7 @@ class Dialogue:
         drawing.draw_mask(picture, self.region(question).astype(np.uint8), [(0, 0, 0), (255, 220, 0)])
         return drawing.add_captions(picture, Description((question.text,)), {})
 
+    @serial_blas
     def _take(self, answers: Sequence[Answer]) -> None:
         """Answers about another model's classes change nothing, and stay on record."""
         posterior = self._posterior

@@ -27,6 +27,7 @@ from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.text import CaptionReader
 from sceneparse.vision.protocols import Detector, Segmenter
 from sceneparse.vision.runtime import choose_device
+from sceneparse.vision.threads import serial_blas
 
 SWITCHES = (*POTENTIALS, TEXT_RESCORING, PAINTING)
 """The parts that can be switched off."""
@@ -145,6 +146,7 @@ class Parser:
         """The first stage of `parse`: reads the captions."""
         return self._reader.read([captions] if isinstance(captions, str) else captions or ())
 
+    @serial_blas
     def look(self, pixels: Pixels, *, scores: ArrayLike | None = None, boxes: Objects | None = None) -> Sight:
         """The second stage of `parse`: runs the networks on an RGB array."""
         if scores is None and self._segmenter:
@@ -167,6 +169,7 @@ class Parser:
         """The last stage of `parse`: the trained heads, the CRF and the painting."""
         return self.discuss(pixels, sight, description, answers).scene
 
+    @serial_blas
     def discuss(
         self, pixels: Pixels, sight: Sight, description: Description, answers: Sequence[Answer] = ()
     ) -> Dialogue:

@@ -1,17 +1,11 @@
-"""Parsing many photos into files.
-
-A few threads each take a photo from file to result. One decodes, solves or writes while another is in the
-networks, which release the GIL. On a CPU that is faster than giving every core to each photo in turn, because
-no core waits for another between layers or idles through the serial stages.
-"""
+"""Parsing many photos into files. A few threads each take a photo from file to result."""
 
 import errno
 import threading
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, Protocol
 
 from sceneparse.data.files import UNFINISHED
@@ -21,9 +15,8 @@ from sceneparse.data.results import write_scene
 from sceneparse.scene.description import Description
 from sceneparse.scene.objects import Pixels
 from sceneparse.scene.scene import Answer, Scene
+from sceneparse.vision.threads import in_order
 
-_MOST_WORKERS = 4
-"""More threads than this queue for the GIL, and each holds a photo."""
 _BAD_NAME = (errno.ENAMETOOLONG, errno.EISDIR, errno.EINVAL, errno.EILSEQ)
 
 _reading = threading.Lock()
@@ -84,20 +77,8 @@ def run_jobs(
     parser: Stages, jobs: Sequence[Job], *, workers: int = 1, force: bool = False
 ) -> Iterator[Outcome]:
     """Yields the outcome of each job, in order. At most `workers` photos are in memory."""
-    with sweeping(jobs), ThreadPoolExecutor(workers) as pool:
-        waiting: deque[Future[Outcome]] = deque()
-        ahead = 0  # The first photo to be parsed goes alone, since it loads the networks.
-        try:
-            for job in jobs:
-                waiting.append(pool.submit(run_job, parser, job, force=force))
-                if len(waiting) > ahead:
-                    outcome = waiting.popleft().result()
-                    ahead = 8 * workers if outcome.status == "parsed" else ahead
-                    yield outcome
-            while waiting:
-                yield waiting.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    with sweeping(jobs):
+        yield from in_order(partial(run_job, parser, force=force), jobs, workers)
 
 
 @contextmanager
@@ -108,19 +89,3 @@ def sweeping(jobs: Sequence[Job]) -> Iterator[None]:
     yield
     for path in remains:
         path.unlink(missing_ok=True)
-
-
-@contextmanager
-def sharing_cores(photos: int, workers: int | None = None) -> Iterator[int]:
-    """Yields the number of workers for a run, and meanwhile gives each its share of torch's threads."""
-    import torch
-    from threadpoolctl import threadpool_limits
-
-    cores = torch.get_num_threads()
-    workers = max(min(workers or min(cores, _MOST_WORKERS), photos), 1)
-    torch.set_num_threads(max(cores // workers, 1))
-    try:
-        with threadpool_limits(1, "blas"):
-            yield workers
-    finally:
-        torch.set_num_threads(cores)

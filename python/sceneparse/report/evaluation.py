@@ -8,7 +8,7 @@ import numpy as np
 
 from sceneparse._progress import progress
 from sceneparse.data.cache import fingerprint
-from sceneparse.data.images import read_image, thumbnail
+from sceneparse.data.images import image_shape, read_image, thumbnail
 from sceneparse.data.sample import Sample
 from sceneparse.holistic.assembly import paint, scored_objects
 from sceneparse.holistic.crf import infer
@@ -22,6 +22,7 @@ from sceneparse.scene.objects import Integers, Objects, Pixels, nearest
 from sceneparse.scene.resampling import stretch
 from sceneparse.scene.scores import DetectionScores, overlap_counts
 from sceneparse.scene.truth import Truth
+from sceneparse.vision.threads import serial_blas, side_by_side
 
 DETECTOR = "detector alone"
 
@@ -40,14 +41,20 @@ class Trial:
 
 def trials(parser: Parser, samples: Sequence[Sample], side: int | None = None) -> Iterator[Trial]:
     """The annotated samples, reduced to `side` pixels if that is given. Network outputs are cached."""
-    for sample in progress(
-        [sample for sample in samples if sample.has_mask or sample.has_boxes], "evaluating"
-    ):
-        image, truth = read_image(sample.image), sample.truth()
+    annotated = [sample for sample in samples if sample.has_mask or sample.has_boxes]
+
+    def look(sample: Sample) -> tuple[Pixels, Sight]:
+        image = read_image(sample.image)
+        image = thumbnail(image, side) if side else image
+        return image, parser.networks.recall(fingerprint(image), image.shape, image.view, detect=True)
+
+    # All the networks' work comes first, so that it does not take the cores from whoever reads the trials.
+    looks = side_by_side(lambda sample: look(sample)[1].shape, annotated)
+    list(progress(looks, "running the networks", len(annotated)))
+    for sample in progress(annotated, "evaluating"):
+        (image, sight), truth = look(sample), sample.truth()
         if side:
-            shape, image = image.shape[:2], thumbnail(image, side)
-            truth = truth.resized(image.shape[:2], shape)
-        sight = parser.networks.recall(fingerprint(image), image.shape, image.view, detect=True)
+            truth = truth.resized(sight.shape, image_shape(sample.image))
         yield Trial(
             sample, image, truth, parser.read(sample.captions), sight, parser.model.heads.evidence(sight)
         )
@@ -71,6 +78,7 @@ class Evaluation:
     scene_types: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
 
 
+@serial_blas
 def evaluate(
     parser: Parser, samples: Sequence[Sample], conditions: Mapping[str, Condition], side: int | None = None
 ) -> Evaluation:

@@ -46,7 +46,8 @@ class Backbone:
         The first half of the channels comes from three quarters of the way up the network, which keeps more
         of the local shape. The second half is its output.
         """
-        network = self._network
+        with runtime.LOADING:
+            network = self._network
         patch = network.config.patch_size
         height, width = runtime.scaled_shape(image.shape, self.size, patch)
         with runtime.fast_precision(self.device):

@@ -63,7 +63,9 @@ class Detr:
     @torch.inference_mode()
     def queries(self, image: Pixels) -> dict[str, Floats]:
         """`xyxy`, the (queries, 4) boxes in pixels, and `chances`, their (queries, classes) probabilities."""
-        output = self._network(
+        with runtime.LOADING:
+            network = self._network
+        output = network(
             runtime.network_input(image, runtime.scaled_shape(image.shape, self.size), self.device)
         )
         centre, extent = output.pred_boxes[0].cpu().split(2, dim=1)

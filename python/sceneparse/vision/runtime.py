@@ -4,6 +4,7 @@ import importlib
 import json
 import math
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ from sceneparse.scene.objects import Pixels
 # a long run grows by hundreds of megabytes. These sizes still hold the kernels of the last few shapes.
 os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+
+LOADING = threading.Lock()
+"""Held while a network is fetched on first use, so that threads do not each load their own."""
 
 _IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406]) * 255
 _IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225]) * 255

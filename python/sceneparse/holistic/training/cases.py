@@ -10,7 +10,7 @@ from sceneparse.holistic.scene_types import SceneTypes
 from sceneparse.holistic.training.captions import confusions, variations
 from sceneparse.holistic.training.classifiers import Case, fit_classifiers
 from sceneparse.holistic.training.heads import TrainedHeads
-from sceneparse.holistic.training.photos import NO_FOLD, Photo, thumbnails
+from sceneparse.holistic.training.photos import NO_FOLD, Photo
 from sceneparse.holistic.training.pseudo_labels import Labeller
 from sceneparse.holistic.training.targets import targets_of
 
@@ -34,13 +34,11 @@ def is_fair_sample(photos: Sequence[Photo]) -> bool:
 
 
 def held_back_cases(photos: Sequence[Photo], heads: TrainedHeads, seed: int) -> list[Case]:
-    """A few cases for each held-back photo and, to learn from, for small copies of the captioned ones."""
+    """A few cases for each held-back photo. A thumbnail must come after its original."""
     vocabulary, types = heads.final.vocabulary, scene_type_names(photos)
     held = [photo for photo in photos if photo.fold in heads.by_fold]
     scored, guessed = [], {}
-    for photo in progress(
-        held + thumbnails(held if is_fair_sample(photos) else ()), "scoring held-back photos"
-    ):
+    for photo in progress(held, "scoring held-back photos"):
         evidence = heads.by_fold[photo.fold].evidence(photo.sight(detect=True))
         scene = types.index(photo.sample.scene_type) if photo.sample.scene_type else -1
         truth = photo.truth()

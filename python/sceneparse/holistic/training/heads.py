@@ -22,6 +22,7 @@ from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.vision.class_head import ClassHead, patch_shares
 from sceneparse.vision.heads import to_arrays
 from sceneparse.vision.shape_head import ShapeHead, train_shape_head
+from sceneparse.vision.threads import side_by_side
 
 _PRIOR_AREA = 0.3
 _FEWEST_SHAPES = 20
@@ -65,8 +66,7 @@ def train_heads(
         areas = [part for _, part in measured]
 
         def guessed_shares(labeller: Labeller) -> Iterator[tuple[Photo, Floats]]:
-            for photo in weak:
-                shares = labeller.shares(photo)
+            for photo, shares in zip(weak, side_by_side(labeller.shares, weak), strict=True):
                 areas.append(shares.mean((0, 1)))
                 yield photo, shares
 

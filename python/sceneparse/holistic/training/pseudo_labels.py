@@ -17,6 +17,7 @@ from sceneparse.scene.objects import Floats, Integers, Objects, Pixels, window
 from sceneparse.scene.resampling import box_on_grid, stretch
 from sceneparse.scene.vocabulary import Vocabulary
 from sceneparse.vision.class_head import ClassHead
+from sceneparse.vision.threads import side_by_side
 
 _PRIOR_OMISSION, _PRIOR_AREA = 0.1, 0.5
 _SURE, _MOST_LOOKED_AT = 0.7, 3000
@@ -73,12 +74,12 @@ class Labeller:
 def plainly_seen(head: ClassHead, photos: Sequence[Photo]) -> list[tuple[Description, Floats]]:
     """Some photos' captions, and the (classes,) share of each photo where the head is sure of a class."""
     captioned = [photo for photo in photos if photo.description.captions]
-    return [
-        (photo.description, (head.scores(photo.features()) > _SURE).mean((0, 1)))
-        for photo in progress(
-            captioned[:: len(captioned) // _MOST_LOOKED_AT + 1], "finding what captions omit"
-        )
-    ]
+    some = captioned[:: len(captioned) // _MOST_LOOKED_AT + 1]
+
+    def look(photo: Photo) -> tuple[Description, Floats]:
+        return photo.description, (head.scores(photo.features()) > _SURE).mean((0, 1))
+
+    return list(progress(side_by_side(look, some), "finding what captions omit", len(some)))
 
 
 def omission_rates(photos: Sequence[tuple[Description, Floats]], vocabulary: Vocabulary) -> Floats:

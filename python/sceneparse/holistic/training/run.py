@@ -13,11 +13,12 @@ from sceneparse.holistic.sight import Networks, NetworkSettings
 from sceneparse.holistic.training.cases import cross_fit, held_back_cases, is_fair_sample
 from sceneparse.holistic.training.checkpoints import Checkpoints
 from sceneparse.holistic.training.heads import train_heads
-from sceneparse.holistic.training.photos import prepare
+from sceneparse.holistic.training.photos import prepare, thumbnails
 from sceneparse.holistic.training.summary import summarise
 from sceneparse.holistic.training.weights import learn_weights
 from sceneparse.holistic.training.workers import Workers
 from sceneparse.scene.vocabulary import Vocabulary
+from sceneparse.vision.threads import serial_blas
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class TrainingOptions:
     device: str | None = None
 
 
+@serial_blas
 def train(
     samples: Sequence[Sample],
     vocabulary: Vocabulary,
@@ -53,11 +55,12 @@ def train(
     photos = prepare(samples, vocabulary, Networks.of(options.networks, options.device), options.seed)
     if not any(photo.shown(vocabulary).any() for photo in photos):
         raise ValueError("nothing to learn from: no mask, box or caption shows any of the classes")
-    workers.look(photos, options.networks, options.device)
+    small = thumbnails(photos) if is_fair_sample(photos) else []
+    workers.look(photos + small, options.networks, options.device)
 
     checkpoints = Checkpoints(photos, (vocabulary.to_json(), options))
     heads = train_heads(photos, vocabulary, checkpoints, options.rounds, options.seed)
-    cases = held_back_cases(photos, heads, options.seed)
+    cases = held_back_cases(photos + small, heads, options.seed)
     classifiers, cues = cross_fit(photos, cases, heads)
     weights = prior_weights(len(vocabulary))
     if cases and is_fair_sample(photos):

@@ -9,6 +9,7 @@ from sceneparse.graph.learning import DataTerm
 from sceneparse.graph.options import Counting
 from sceneparse.holistic.sight import NetworkSettings
 from sceneparse.holistic.training.photos import NO_FOLD, Photo
+from sceneparse.vision.threads import side_by_side
 
 _Item = TypeVar("_Item")
 
@@ -26,8 +27,7 @@ class Workers:
 
     def look(self, photos: Sequence[Photo], networks: NetworkSettings, device: str | None) -> None:
         """Calls `look_at` on each photo. The settings are those of the photos' networks."""
-        for photo in progress(photos, "running the networks"):
-            look_at(photo)
+        list(progress(side_by_side(look_at, photos), "running the networks", len(photos)))
 
     def objective(
         self, build: Callable[[_Item], Example], items: Sequence[_Item], counting: Counting
