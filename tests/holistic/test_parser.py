@@ -78,6 +78,7 @@ def test_a_version_1_model_opens_and_scores_each_patch_alone(parser, tmp_path):
         "/area",
         ": overrule",
         ": unfamiliar",
+        ": sliver",
         *(f"segments from text: {name}" for name in ("mentioned", "faint", "silence")),
     )
     old = {name: array for name, array in arrays.items() if not name.endswith(added)}

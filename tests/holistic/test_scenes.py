@@ -48,6 +48,14 @@ def test_a_sure_box_is_painted_even_if_the_head_never_learned_its_class(stage):
     assert classes_in(zoo.parse("A zebra.")) == {"zebra"}
 
 
+@pytest.mark.parametrize("box", [(100, 100, 110, 110), (100, 100, 160, 105)])
+def test_a_sure_object_that_fills_no_segment_is_painted(stage, box):
+    court = type(stage)(Parser.load("coco80").model).put(box, kite=1e-3)
+    court.found = [(box, "kite", 0.99)]
+    drawn = (court.image != court.image[0, 0]).any(2)
+    assert np.array_equal(court.parse("A kite.").mask, drawn * court.names.index("kite"))
+
+
 def test_with_the_prior_weights_and_no_detector_a_wrong_caption_changes_nothing_plain(stage):
     model = stage.put(LEFT, cat=0.95, dog=0.01).put(RIGHT, bird=0.25).model
     stage.found.clear()

@@ -25,8 +25,10 @@ PAINTING_WEIGHTS = {
     f"{PAINTING}: segment score": Weight(-0.5),
     f"{PAINTING}: shape": Weight(2.5),
     f"{PAINTING}: segment shape": Weight(-2),
+    f"{PAINTING}: sliver": Weight(3),
     f"{PAINTING}: bias": Weight(0),
 }
+ALL_WEIGHTS = WEIGHTS | PAINTING_WEIGHTS
 
 _LONGEST_SIDE = 2048
 _SOFTNESS = 3e-4
@@ -34,7 +36,7 @@ _SOFTNESS = 3e-4
 
 def prior_weights(classes: int) -> dict[str, Floats]:
     """The weights of the CRF and of the painter, before any learning."""
-    layout = Layout(WEIGHTS | PAINTING_WEIGHTS, classes)
+    layout = Layout(ALL_WEIGHTS, classes)
     return layout.named(layout.prior)
 
 
@@ -42,28 +44,31 @@ def pixel_terms(cues: Cues, beliefs: Beliefs) -> dict[str, Floats]:
     """The (labels, rows, columns) maps whose weighted sum is each pixel's log-probability of each label.
 
     A pixel starts from its segment's belief. The class scores and box shapes, which the segment knew only as
-    means, then move it by how it differs from those means.
+    means, then move it by how it differs from those means. A sliver, an object that fills no segment, is
+    missed by the segments and the class scores alike, so its shape overrules the scores.
     """
     evidence, segments = cues.evidence, cues.evidence.regions.segments
-    shapes = np.zeros((len(cues.labels), *segments.shape), dtype=np.float32)
+    shapes, slivers = np.zeros((2, len(cues.labels), *segments.shape), dtype=np.float32)
     boxes = box_on_grid(evidence.candidates.xyxy[cues.boxes], evidence.shape, segments.shape)
     labels = np.searchsorted(cues.labels, cues.box_classes)
     for row in np.flatnonzero((beliefs.boxes > 0.05) & evidence.detected[cues.boxes]):
-        place = window(boxes[row], segments.shape)
-        part = shapes[labels[row]][place]
-        np.maximum(
-            part, beliefs.boxes[row] * paste(evidence.shapes[cues.boxes[row]], boxes[row], place), out=part
-        )
+        place, box = window(boxes[row], segments.shape), cues.boxes[row]
+        shape = beliefs.boxes[row] * paste(evidence.shapes[box], boxes[row], place)
+        for maps, share in ((shapes, 1), (slivers, 1 - evidence.coverage[box].max())):
+            part = maps[labels[row]][place]
+            np.maximum(part, share * shape, out=part)
 
     def spread(values: Floats) -> Floats:
         return values.T.astype(np.float32).take(segments, 1)
 
+    scores = log_scores(stretch(evidence.scores.transpose(2, 0, 1)[cues.labels], segments.shape))
     return {
         "belief": spread(np.log(beliefs.segments + 1e-6)),
-        "score": log_scores(stretch(evidence.scores.transpose(2, 0, 1)[cues.labels], segments.shape)),
+        "score": scores,
         "segment score": spread(log_scores(evidence.segment_scores[:, cues.labels])),
         "shape": shapes,
         "segment shape": spread(box_support(cues, beliefs.boxes)),
+        "sliver": -slivers * scores,
         "bias": np.broadcast_to((cues.labels > 0).astype(np.float32)[:, None, None], shapes.shape),
     }
 
