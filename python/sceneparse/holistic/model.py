@@ -10,7 +10,6 @@ from sceneparse.data.cache import Arrays
 from sceneparse.data.models import ModelSource, read_model, write_model
 from sceneparse.holistic.cues import Classifiers, Statistics
 from sceneparse.holistic.evidence import Heads
-from sceneparse.holistic.painting import ALL_WEIGHTS
 from sceneparse.holistic.scene_types import SceneTypes
 from sceneparse.holistic.sight import NetworkSettings
 from sceneparse.holistic.svm import PolynomialSvm, RbfSvm
@@ -136,5 +135,7 @@ def _added_in_version_2(arrays: Arrays) -> Arrays:
         "class head/reach": np.array([1e-3], dtype=np.float16),
         "statistics/area": 0.1 * arrays["statistics/frequency"],
         "support/weights": np.pad(arrays["support/weights"], (0, 3)),
-        **{f"crf/{name}": np.zeros(2) for name in ALL_WEIGHTS if f"crf/{name}" not in arrays},
+        **{f"crf/segments from text: {name}": np.zeros(2) for name in ("mentioned", "faint", "silence")},
+        **{f"crf/shape prior: {name}": np.zeros(2) for name in ("overrule", "unfamiliar")},
+        "crf/pixel boundaries: sliver": np.zeros(2),
     }

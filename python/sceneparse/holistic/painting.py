@@ -28,7 +28,6 @@ PAINTING_WEIGHTS = {
     f"{PAINTING}: sliver": Weight(3),
     f"{PAINTING}: bias": Weight(0),
 }
-ALL_WEIGHTS = WEIGHTS | PAINTING_WEIGHTS
 
 _LONGEST_SIDE = 2048
 _SOFTNESS = 3e-4
@@ -36,7 +35,7 @@ _SOFTNESS = 3e-4
 
 def prior_weights(classes: int) -> dict[str, Floats]:
     """The weights of the CRF and of the painter, before any learning."""
-    layout = Layout(ALL_WEIGHTS, classes)
+    layout = Layout(WEIGHTS | PAINTING_WEIGHTS, classes)
     return layout.named(layout.prior)
 
 
